@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import csv
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 from scipy.io import wavfile
+from scipy.signal import resample_poly
 
 from edge.adaptation import actions
 from edge.adaptation.memory import Memory
@@ -17,7 +20,7 @@ from edge.monitor import Monitor
 from edge.records import Record, WindowRecord
 from firmware_bridge.stream import Block, Format, Item, Samples
 
-RIGS = ("cwru", "cwru-fan", "mfpt", "hit", "uestc")
+RIGS = ("cwru", "cwru-fan", "mfpt", "hit", "uestc", "paderborn")
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,8 @@ class Take:
     format: Format
     machine: Machine
     known_geometry: bool = True
+    plain: bool = False  # envelope analysis shows the fault plainly
+    role: str = ""  # "learn" or "test", where a whole healthy recording has one
 
     @property
     def seconds(self) -> float:
@@ -39,8 +44,17 @@ class Take:
 
     def half(self, second: bool) -> Take:
         middle = len(self.samples) // 2
-        samples = self.samples[middle:] if second else self.samples[:middle]
-        return Take(self.name, self.label, samples, self.format, self.machine, self.known_geometry)
+        return replace(self, samples=self.samples[middle:] if second else self.samples[:middle])
+
+    def told(self, rpm_factor: float = 1.0, bearing: bool = True) -> Take:
+        """As a user states it who has the speed wrong, or does not know the bearing."""
+        rpm, bearings = (self.machine.rpm or 0) * rpm_factor, self.machine.bearings if bearing else ()
+        return replace(self, machine=Machine(rpm or None, bearings=bearings))
+
+    def at_rate(self, rate_hz: int) -> Take:
+        up, down = Fraction(rate_hz, round(self.format.rate_hz)).as_integer_ratio()
+        samples = resample_poly(self.samples - self.samples.mean(), up, down).astype(np.float32)
+        return replace(self, samples=samples, format=replace(self.format, rate_hz=rate_hz))
 
 
 def load(folder: Path) -> list[Take]:
@@ -53,7 +67,8 @@ def load(folder: Path) -> list[Take]:
             machine = Machine(float(row["rpm"]), bearings=(bearing,))
             # CWRU's largest faults are in a bearing of another make, whose geometry is not published.
             known_geometry = row["fault_size_mm"] != "0.7112"
-            takes.append(Take(Path(row["file"]).stem, row["label"], samples, form, machine, known_geometry))
+            facts = known_geometry, row["grade"] == "Y", row.get("role") or ""
+            takes.append(Take(Path(row["file"]).stem, row["label"], samples, form, machine, *facts))
     return takes
 
 
@@ -62,9 +77,15 @@ def learn(model: Model, takes: Iterable[Take], worn: bool = False) -> Memory:
 
 
 def split(model: Model, takes: list[Take]) -> tuple[Memory, list[Take]]:
-    """A baseline from the first half of each healthy recording, and all the rest to test on."""
-    memory = learn(model, (take.half(False) for take in takes if take.label == "normal"))
-    return memory, [take.half(True) if take.label == "normal" else take for take in takes]
+    """A baseline from the first half of each healthy recording that has no role, and the rest to test on."""
+    memory, tested = Memory(), []
+    for take in takes:
+        if take.label == "normal" and take.role != "test":
+            healthy = take if take.role else take.half(False)
+            memory = actions.learn(model, memory, [(take.name, take.machine, healthy.items)])[0]
+        if take.role != "learn":
+            tested.append(take.half(True) if take.label == "normal" and not take.role else take)
+    return memory, tested
 
 
 def replay(monitor: Monitor, take: Take) -> list[Record]:
@@ -74,3 +95,32 @@ def replay(monitor: Monitor, take: Take) -> list[Record]:
 
 def windows(records: Iterable[Record]) -> list[WindowRecord]:
     return [record for record in records if record["type"] == "window"]
+
+
+@dataclass(frozen=True)
+class Score:
+    locate: float  # percent of windows with the true label, over normal, inner and outer weighed alike
+    detect: float  # percent on the right side of healthy and faulty
+    graded: int  # plain faults whose summary has the true label
+    flagged: int  # healthy recordings whose summary is not normal, or is an alarm
+    recall: dict[str, float]
+
+
+def score(model: Model, takes: list[Take], cold: bool = False) -> Score:
+    memory, tested = (None, takes) if cold else split(model, takes)
+    shares: dict[str, list[float]] = {"normal": [], "inner": [], "outer": [], "ball": []}
+    detected, graded, flagged = [], 0, 0
+    for take in tested:
+        *records, summary = replay(Monitor(model, memory), take)
+        assert summary["type"] == "summary"
+        labels = [window["label"] for window in windows(records)] or [None]
+        if take.known_geometry:
+            shares[take.label].append(labels.count(take.label) / len(labels))
+            graded += take.plain and summary["label"] == take.label
+        if take.label == "normal":
+            flagged += summary["label"] != "normal" or summary["state"] == "alarm"
+        else:
+            detected.append(np.mean([label not in ("normal", None) for label in labels]))
+    recall = {label: 100 * float(np.mean(each)) for label, each in shares.items() if each}
+    locate = (recall["normal"] + recall["inner"] + recall["outer"]) / 3
+    return Score(locate, recall["normal"] / 2 + 50 * float(np.mean(detected)), graded, flagged, recall)
