@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from edge.adaptation import actions
-from edge.adaptation.memory import Memory
+from edge.baseline import actions
+from edge.baseline.memory import Memory
 from edge.model.bundle import load_model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from edge.records import Record, event
 from edge.settings.declared import Settings
 from edge.settings.layers import parse_setting
-from edge.site.naming import state_of
+from edge.storage.naming import state_of
 from firmware_bridge.channels import MAX_AXES
 from firmware_bridge.errors import UsageError, UserError
 from firmware_bridge.stream import Block, Format, Gap, Item, in_base_unit
@@ -55,7 +55,7 @@ class Point:
         self._live = Monitor(self._model)
         self._live.begin(self._source, self._machine)
         if self._settings.state:
-            from edge.site.reader import Site
+            from edge.storage.reader import Site
 
             self._live.memory = Site(state_of(self._settings.state, self._settings.name)).memory()
 
@@ -92,7 +92,7 @@ class Point:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Writes what has been learned as a new state, for `state=` and `--state`."""
-        from edge.site import editor
+        from edge.storage import editor
 
         def decide(stored: Memory) -> editor.Change:
             if stored.bands or stored.alarm:

@@ -61,7 +61,7 @@ class SummaryRecord(TypedDict):
 Record = WindowRecord | EventRecord | SummaryRecord
 
 
-class News(NamedTuple):
+class Event(NamedTuple):
     """An event before it is given its source and time."""
 
     event: str

@@ -4,11 +4,11 @@ from functools import cache
 
 import numpy as np
 
-from edge.adaptation import actions
-from edge.adaptation.memory import Memory
-from edge.machine import Machine
+from edge.baseline import actions
+from edge.baseline.memory import Memory
+from edge.machine.components import Machine
 from edge.model.bundle import load_model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from edge.simulation.stream import BEARING, Condition, SimulatedMachine
 from firmware_bridge.stream import Block, Format
 

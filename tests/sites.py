@@ -11,14 +11,14 @@ from functools import cache
 
 from support import COMMAND
 
-from edge.adaptation import actions
-from edge.adaptation.memory import Memory
-from edge.machine import Machine
+from edge.baseline import actions
+from edge.baseline.memory import Memory
+from edge.machine.components import Machine
 from edge.model.bundle import load_model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from edge.records import event
 from edge.simulation.stream import BEARING, simulated_stream
-from edge.site.editor import Change, edit
+from edge.storage.editor import Change, edit
 
 MACHINE = Machine(rpm=1780.0, bearings=(BEARING,))
 OPTIONS = ("--rpm", 1780, "--geometry", "6205=9,7.94,39.04")

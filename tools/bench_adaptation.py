@@ -12,12 +12,12 @@ import numpy as np
 import torch
 from rig_data import Take, learn
 
-from edge.adaptation.guard import Signs
-from edge.adaptation.lesson import Lesson
-from edge.adaptation.retrain import HEALTHY_WEIGHT, Faults, retrain
+from edge.baseline.guard import Signs
+from edge.baseline.retrain import HEALTHY_WEIGHT, Faults, retrain
+from edge.baseline.training_set import TrainingSet
+from edge.dsp.analysis import analyse
 from edge.dsp.arrays import Floats
-from edge.dsp.survey import survey
-from edge.machine import Machine
+from edge.machine.components import Machine
 from edge.model.bundle import load_model
 from edge.model.head import Head
 from edge.simulation.stream import BEARING, Condition, SimulatedMachine
@@ -65,14 +65,16 @@ def measure(seed: int, rate_hz: int, axes: int) -> None:
     memory = learn(model, [take])
     (band,) = memory.bands
     pieces = [pump.run(2.1, Condition(gain=1.3, noise_g=0.02)).T for _ in range(WINDOWS)]
-    drifted = [survey(np.ascontiguousarray(x[:, : rate_hz * 2 // 64 * 64]), rate_hz, machine) for x in pieces]
+    drifted = [
+        analyse(np.ascontiguousarray(x[:, : rate_hz * 2 // 64 * 64]), rate_hz, machine) for x in pieces
+    ]
 
     def adapt() -> Floats:
-        lesson = Lesson(model, band.reference.known)
+        training_set = TrainingSet(model, band.reference.known)
         for found in drifted:
             Signs.of(model, found, band, in_band=True)
-            lesson.add(found)
-        return lesson.step("adapted", 2, band.reference, band)[0].healthy
+            training_set.add(found)
+        return training_set.step("adapted", 2, band.reference, band)[0].healthy
 
     whole_s, healthy = least_s(adapt, 3), np.vstack([band.steps[0].healthy, adapt()])
     bank = model.front_end.synthetic_faults(drifted[-4:], band.reference.known)

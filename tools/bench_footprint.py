@@ -30,13 +30,13 @@ from scipy import fft
 import edge
 import firmware_bridge
 from edge.cli.main import main as edge_diag
-from edge.machine import Machine
+from edge.machine.components import Machine
 from edge.model.bundle import load_model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from edge.recordings import open_recording
 from edge.recordings.writer import write_wav
 from edge.simulation.stream import BEARING, simulated_stream
-from edge.site.reader import Site
+from edge.storage.reader import Site
 from firmware_bridge.emulator import Emulator
 from firmware_bridge.stream import Item
 

@@ -20,11 +20,11 @@ import torch
 
 from edge.dsp.arrays import Floats
 from edge.model.backends import BACKENDS
-from export.bundling import exported
 from export.data.manifest import Entry, read_entries
-from export.orders.recipe import shipped_run
-from export.recipes import recipe_of
-from export.run import Run
+from export.recipes.orders.recipe import shipped_run
+from export.training.bundling import exported
+from export.training.recipes import recipe_of
+from export.training.run import Run
 from firmware_bridge.errors import UserError
 
 BATCHES = (1, 64)

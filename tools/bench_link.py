@@ -121,10 +121,10 @@ def compare() -> bool:
 
 
 def soak(seconds: float) -> bool:
-    from edge.adaptation.memory import Memory
-    from edge.machine import Bearing, Machine
+    from edge.baseline.memory import Memory
+    from edge.machine.components import Bearing, Machine
     from edge.model.bundle import load_model
-    from edge.monitor import Monitor
+    from edge.monitor.pipeline import Monitor
 
     monitor, sent = Monitor(load_model(), Memory()), pattern()
     monitor.begin("soak", Machine(1780, bearings=(Bearing.from_geometry(9, 7.94, 39.04),)))

@@ -21,15 +21,15 @@ from pathlib import Path
 from playwright.sync_api import Browser
 from screenshot import MACHINE, headless_chromium
 
-from edge.adaptation.memory import Memory
+from edge.baseline.memory import Memory
 from edge.model.bundle import load_model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from edge.outputs.page.server import application
 from edge.outputs.page.sites import find_places
 from edge.records import Record, event
 from edge.simulation.stream import simulated_stream
-from edge.site.editor import Point
-from edge.site.recorder import Clock, Recorder
+from edge.storage.editor import Point
+from edge.storage.recorder import Clock, Recorder
 
 DAYS = {"month": 30, "year": 365}
 

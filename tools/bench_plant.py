@@ -23,13 +23,13 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.machine import Machine
+from edge.machine.components import Machine
 from edge.model.bundle import load_model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from edge.records import Record
 from edge.simulation.stream import BEARING, Condition, SimulatedMachine, simulated_stream
-from edge.site.editor import Point
-from edge.site.recorder import Clock, Recorder
+from edge.storage.editor import Point
+from edge.storage.recorder import Clock, Recorder
 from firmware_bridge.emulator import Emulator
 from firmware_bridge.stream import Block, Gap, Item, Speed
 

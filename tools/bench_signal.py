@@ -21,10 +21,10 @@ import numpy as np
 from rig_data import RIGS, Take, learn, load, replay, split, windows
 from scipy import fft
 
-from edge.adaptation.memory import Memory
-from edge.machine import Machine
+from edge.baseline.memory import Memory
+from edge.machine.components import Machine
 from edge.model.bundle import Model, load_model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from edge.simulation.stream import BEARING, Condition, SimulatedMachine
 
 REPEATS = 5

@@ -11,7 +11,7 @@ from rig_data import RIGS, Take, learn, load, replay, split, windows
 from scipy.signal import resample_poly
 
 from edge.model.bundle import Model, load_model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 
 
 def calibration(model: Model, data: Path) -> None:

@@ -20,12 +20,12 @@ from edge.model.bundle import RECIPES
 from edge.recordings.writer import write_wav
 from edge.settings.declared import Settings
 from edge.simulation.stream import simulated_stream
-from export.bundling import exported
 from export.data.manifest import read_entries
 from export.data.splits import split
-from export.plan import Plan
-from export.recipes import recipe_of
-from export.run import Run
+from export.training.bundling import exported
+from export.training.plan import Plan
+from export.training.recipes import recipe_of
+from export.training.run import Run
 
 ROOT = Path(__file__).resolve().parent.parent
 _TOLERANCES = {False: 1e-3, True: 0.05}  # of a probability; the runtimes round int8 products differently

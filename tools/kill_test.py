@@ -18,13 +18,13 @@ from pathlib import Path
 
 import numpy as np
 
-from edge.machine import Machine
+from edge.machine.components import Machine
 from edge.simulation.story import RPM, story
 from edge.simulation.stream import SimulatedMachine
-from edge.site.editor import Point
-from edge.site.places import DATABASE
-from edge.site.reader import Site
-from edge.site.recorder import Recorder
+from edge.storage.editor import Point
+from edge.storage.places import DATABASE
+from edge.storage.reader import Site
+from edge.storage.recorder import Recorder
 from firmware_bridge.emulator import Emulator
 from firmware_bridge.stream import Item
 

@@ -12,10 +12,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from edge.adaptation.memory import Memory
-from edge.machine import Machine
+from edge.baseline.memory import Memory
+from edge.machine.components import Machine
 from edge.model.bundle import load_model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from edge.records import Record
 from edge.simulation.stream import BEARING, Condition, SimulatedMachine
 from firmware_bridge.stream import Block

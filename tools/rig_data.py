@@ -12,11 +12,11 @@ import numpy as np
 from scipy.io import wavfile
 from scipy.signal import resample_poly
 
-from edge.adaptation import actions
-from edge.adaptation.memory import Memory
-from edge.machine import Bearing, Machine
+from edge.baseline import actions
+from edge.baseline.memory import Memory
+from edge.machine.components import Bearing, Machine
 from edge.model.bundle import Model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from edge.records import Record, WindowRecord
 from firmware_bridge.stream import Block, Format, Item, Samples
 

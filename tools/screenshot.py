@@ -18,14 +18,14 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import Browser, sync_playwright
 
-from edge.adaptation.memory import Memory
-from edge.machine import Machine
+from edge.baseline.memory import Memory
+from edge.machine.components import Machine
 from edge.model.bundle import load_model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from edge.outputs.page import reports, sites
 from edge.simulation.stream import BEARING, Condition, SimulatedMachine
-from edge.site.editor import Point
-from edge.site.recorder import Clock, Recorder
+from edge.storage.editor import Point
+from edge.storage.recorder import Clock, Recorder
 from firmware_bridge.stream import Block, Item
 
 MACHINE = Machine(rpm=1780.0, bearings=(BEARING,))

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import argparse
 
-from edge.adaptation import actions
-from edge.adaptation.memory import Memory
+from edge.baseline import actions
+from edge.baseline.memory import Memory
 from edge.cli.changes import announce
 from edge.cli.options import add_options, chosen_state, one_settings
 from edge.model.bundle import load_model
 from edge.records import event
-from edge.site.editor import Change, edit
-from edge.site.reader import Site
+from edge.storage.editor import Change, edit
+from edge.storage.reader import Site
 from firmware_bridge.errors import UserError
 
 

@@ -7,23 +7,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from edge.adaptation import actions
-from edge.adaptation.memory import Memory
+from edge.baseline import actions
+from edge.baseline.memory import Memory
 from edge.cli.changes import announce
 from edge.cli.options import add_options, chosen_state, named_state, one_settings
 from edge.cli.sources import Source, file_source
 from edge.live.duration import first_seconds
-from edge.machine import Machine
+from edge.machine.components import Machine
 from edge.model.bundle import load_model
 from edge.outputs.progress import with_progress
 from edge.outputs.views import JsonView, View
 from edge.recordings import find_recordings
 from edge.records import Record, event
 from edge.settings.declared import Settings
-from edge.site.editor import Change, Point, edit, prepare
-from edge.site.naming import given_name
-from edge.site.places import is_state
-from edge.site.reader import Site, Snapshot
+from edge.storage.editor import Change, Point, edit, prepare
+from edge.storage.naming import given_name
+from edge.storage.places import is_state
+from edge.storage.reader import Site, Snapshot
 from firmware_bridge.errors import UsageError, UserError
 from firmware_bridge.stream import Item, Silence
 

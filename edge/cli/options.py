@@ -7,8 +7,8 @@ from pathlib import Path
 
 from edge.settings.declared import OPTIONS, Group, Settings
 from edge.settings.layers import parse_setting, resolve
-from edge.site.naming import locate
-from edge.site.places import default_root, find_states
+from edge.storage.naming import locate
+from edge.storage.places import default_root, find_states
 from firmware_bridge.errors import UsageError, UserError
 
 TITLES: dict[Group, str] = {

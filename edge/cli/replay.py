@@ -10,19 +10,19 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from functools import cached_property
 
-from edge.adaptation.memory import Memory
+from edge.baseline.memory import Memory
 from edge.cli.options import add_options, one_settings
 from edge.cli.sources import file_source
 from edge.model.bundle import Model, load_model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from edge.outputs.views import JsonView, View
 from edge.outputs.wording import label_text, printable
 from edge.recordings import find_recordings
 from edge.recordings.folders import against_their_dates
 from edge.records import Record, event
 from edge.settings.declared import Settings
-from edge.site.naming import locate
-from edge.site.places import refuse_unreadable
+from edge.storage.naming import locate
+from edge.storage.places import refuse_unreadable
 from firmware_bridge.errors import UsageError, UserError
 from firmware_bridge.stream import Notice
 
@@ -79,7 +79,7 @@ def starting_point(settings: Settings, args: argparse.Namespace) -> tuple[Memory
     # A config file also serves on a computer that has never monitored its point.
     if not any(folder.iterdir()) if folder.is_dir() else not (settings.state or args.name):
         return nothing, [unused]
-    from edge.site.reader import Site
+    from edge.storage.reader import Site
 
     memory = Site(folder).memory()
     notices = [] if memory.bands else [unused]

@@ -15,7 +15,7 @@ from edge.outputs.page import require_extra
 from edge.outputs.views import print_json
 from edge.outputs.wording import printable
 from edge.settings.declared import OPTIONS
-from edge.site.places import find_states
+from edge.storage.places import find_states
 from firmware_bridge.errors import UsageError, UserError
 
 

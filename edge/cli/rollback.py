@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 from dataclasses import asdict
 
-from edge.adaptation import actions
-from edge.adaptation.memory import Memory
+from edge.baseline import actions
+from edge.baseline.memory import Memory
 from edge.cli.changes import announce
 from edge.cli.options import add_options, chosen_state
 from edge.records import event
-from edge.site.database import reading
-from edge.site.editor import Change, edit, worth_archiving
+from edge.storage.database import reading
+from edge.storage.editor import Change, edit, worth_archiving
 from firmware_bridge.errors import UserError
 
 

@@ -14,7 +14,7 @@ from edge.outputs.page import require_extra
 from edge.outputs.views import print_json
 from edge.outputs.wording import printable
 from edge.settings.values import listen_address
-from edge.site.places import find_states
+from edge.storage.places import find_states
 from firmware_bridge.errors import UsageError, UserError
 
 DEFAULT_PORT = 8745

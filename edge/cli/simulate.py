@@ -14,7 +14,7 @@ from pathlib import Path
 
 from edge.cli.options import add_options, one_settings
 from edge.cli.sources import open_as_stated
-from edge.machine import Bearing
+from edge.machine.components import Bearing
 from edge.recordings import find_recordings
 from edge.settings.declared import Settings
 from edge.simulation.stream import BEARING, FAULTS, simulated_stream

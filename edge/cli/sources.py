@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from edge.machine import RPM_LIMITS, Machine
+from edge.machine.components import RPM_LIMITS, Machine
 from edge.outputs.progress import with_progress
 from edge.recordings import Recording, open_recording
 from edge.settings.declared import Settings

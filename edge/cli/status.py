@@ -12,8 +12,8 @@ from typing import Any
 from edge.cli.options import add_options, chosen_states
 from edge.outputs import wording
 from edge.outputs.views import print_json
-from edge.site.events import StoredEvent, iso_time
-from edge.site.reader import Site, Snapshot
+from edge.storage.events import StoredEvent, iso_time
+from edge.storage.reader import Site, Snapshot
 from firmware_bridge.errors import UserError
 
 

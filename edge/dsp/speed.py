@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from edge.dsp.arrays import Doubles, Floats, Indexes, averager
 from edge.dsp.envelope import DIRECT, PLAIN, PLAIN_SUM, WHITE, WHITE_SUM, Envelopes, evidence_of
-from edge.machine import Bearing
+from edge.machine.components import Bearing
 
 STATED_TOLERANCE = 0.07  # nameplates and MEMS clocks are each a few percent off
 CLEAR = 3.0  # the clarity from which a speed counts as measured; noise alone seldom reaches it

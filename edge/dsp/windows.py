@@ -10,7 +10,7 @@ import numpy as np
 
 from edge.dsp import fft
 from edge.dsp.arrays import Floats
-from edge.machine import Machine
+from edge.machine.components import Machine
 from firmware_bridge.stream import Block
 
 FULL_TURNS, FULL_S = 64, 2.0

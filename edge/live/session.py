@@ -13,16 +13,16 @@ from typing import TYPE_CHECKING
 
 from edge.live.duration import first_seconds
 from edge.model.bundle import Model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from edge.outputs.health import Health
 from edge.outputs.views import View
 from edge.records import Record, event
 from edge.settings.declared import Settings
-from edge.site.editor import Point
-from edge.site.naming import given_name, state_of
-from edge.site.places import default_name, default_state, refuse_folder_of_states
-from edge.site.recorder import Recorder
-from edge.site.scratch import refuse_second_run
+from edge.storage.editor import Point
+from edge.storage.naming import given_name, state_of
+from edge.storage.places import default_name, default_state, refuse_folder_of_states
+from edge.storage.recorder import Recorder
+from edge.storage.scratch import refuse_second_run
 from firmware_bridge.errors import UsageError, UserError
 from firmware_bridge.source import Sensor
 from firmware_bridge.stream import Block, Format, Item, Notice, Silence

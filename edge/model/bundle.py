@@ -114,7 +114,7 @@ class Model:
     head: Head
     identity: str  # the same for every export of one training run
     # The shipped model, where this is another: it alone says what is safe to learn.
-    witness: Model | None = None
+    shipped: Model | None = None
 
     @classmethod
     def of(cls, bundle: Bundle, provider: str | None = None) -> Model:
@@ -147,5 +147,5 @@ def load_model(path: str | None = None, provider: str | None = None) -> Model:
         remedy = "Copy or export it again, or leave --model out." if path else "Install edge-diag again."
         raise UserError(f"{file} is damaged, or is not a model bundle: {error}\n{remedy}") from error
     if path and (shipped := load_model()).identity != model.identity:
-        return replace(model, witness=shipped)
+        return replace(model, shipped=shipped)
     return model

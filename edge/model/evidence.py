@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import log10, sqrt
 
+from edge.dsp.analysis import Analysis
 from edge.dsp.envelope import PLAIN_SUM, WHITE_SUM
-from edge.dsp.families import BALL, CAGE, FREE, HARMONICS, INNER, SLIPS, Families
-from edge.dsp.survey import Survey
+from edge.indicators.families import BALL, CAGE, FREE, HARMONICS, INNER, SLIPS, Families
 
 _NAMES = ("BPFO", "BPFI", "2 x BSF", "FTF")
 _PARTS = ("outer race", "inner race", "rolling element", "cage")
@@ -37,38 +37,38 @@ class Line:
         return f"{self.hz:.1f} Hz{harmonics}, {self.db:.0f} dB above the floor"
 
 
-def measure(found: Survey, families: Families, place: int) -> Line:
+def measure(analysis: Analysis, families: Families, place: int) -> Line:
     order, views = float(families.orders[place]), families.views[place].tolist()
-    heights = _heights(found, views, order)
+    heights = _heights(analysis, views, order)
     if abs(round(order) / order - 1) < _MAX_SLIP:
         # Impacts that have locked to the shaft lie on its harmonics.
-        locked = _heights(found, views, round(order))
+        locked = _heights(analysis, views, round(order))
         if sum(locked) > _LOCKED * sum(heights):
             order, heights = round(order), locked
     side = families.cage_order if place == BALL else 1.0
-    below, above = _heights(found, views, order, -side), _heights(found, views, order, side)
+    below, above = _heights(analysis, views, order, -side), _heights(analysis, views, order, side)
     return Line(
         order,
-        order * found.shaft_hz,
+        order * analysis.shaft_hz,
         10 * log10(max(1, *heights)),
-        max(_depth(found, view, order) for view in (PLAIN_SUM, WHITE_SUM)),
+        max(_depth(analysis, view, order) for view in (PLAIN_SUM, WHITE_SUM)),
         sum(heights),
         sum(height > _VISIBLE for height in heights),
-        sum(_heights(found, [views[1]] * 2, order)) > _IMPULSIVE,
+        sum(_heights(analysis, [views[1]] * 2, order)) > _IMPULSIVE,
         sum(height > _VISIBLE for height in below + above) >= 2,
         sum(heights) > sum(above),
     )
 
 
-def strongest_db(found: Survey, families: Families) -> float:
+def strongest_db(analysis: Analysis, families: Families) -> float:
     """The highest line of the races' and the balls' families, or of the free one without a bearing."""
     each = list(zip(families.views.tolist(), families.orders.tolist(), strict=True))
     chosen = each[:3] if families.bearing else each[FREE:]
-    return 10 * log10(max(max(1, *_heights(found, views, order)) for views, order in chosen))
+    return 10 * log10(max(max(1, *_heights(analysis, views, order)) for views, order in chosen))
 
 
 def of_elements(
-    found: Survey,
+    analysis: Analysis,
     matches: Sequence[Families],
     first: tuple[int, int, Line],
     others: Sequence[tuple[int, int]],
@@ -76,7 +76,7 @@ def of_elements(
     """A sentence for each (bearing, element). The others must have lines of their own."""
     sentences: list[str] = []
     told: list[Line] = []
-    for row, element, line in (first, *((r, e, line_of(found, matches[r], e)) for r, e in others)):
+    for row, element, line in (first, *((r, e, line_of(analysis, matches[r], e)) for r, e in others)):
         families = matches[row]
         if told and (line.harmonics < 2 or any(abs(line.order / other.order - 1) < _SAME for other in told)):
             continue
@@ -94,43 +94,45 @@ def of_elements(
     return sentences
 
 
-def of_tones(found: Survey, race: int, order: float, db: float) -> str:
+def of_tones(analysis: Analysis, race: int, order: float, db: float) -> str:
     return (
-        f"{_NAMES[race]} {order * found.shaft_hz:.1f} Hz as a long series of tones, "
+        f"{_NAMES[race]} {order * analysis.shaft_hz:.1f} Hz as a long series of tones, "
         f"{db:.0f} dB high on average, without plain impacts"
     )
 
 
-def line_of(found: Survey, families: Families, element: int) -> Line:
+def line_of(analysis: Analysis, families: Families, element: int) -> Line:
     """Without the geometry, the free family stands in for all but the cage."""
-    return measure(found, families, element if families.bearing or element == CAGE else FREE)
+    return measure(analysis, families, element if families.bearing or element == CAGE else FREE)
 
 
-def unmatched(found: Survey, families: Families, line: Line) -> str:
-    if found.blind:
+def unmatched(analysis: Analysis, families: Families, line: Line) -> str:
+    if analysis.blind:
         return f"Impacts at {line}; to tell the part, give --rpm"
     why = "which matches no given bearing clearly" if families.bearing else "which does not tell the part"
     return f"Impacts at {line}: {line.order:.2f} x shaft speed, {why}"
 
 
-def _heights(found: Survey, views: list[int], order: float, offset: float = 0.0) -> list[float]:
+def _heights(analysis: Analysis, views: list[int], order: float, offset: float = 0.0) -> list[float]:
     """Of the harmonics within reach, in the clearer of two views. So few are quicker without NumPy."""
-    lines, (plain, white) = found.envelopes.lines, views
-    return [max(lines.item(plain, at), lines.item(white, at)) for at in _columns(found, order, offset)] or [0]
+    lines, (plain, white) = analysis.envelopes.lines, views
+    return [
+        max(lines.item(plain, at), lines.item(white, at)) for at in _columns(analysis, order, offset)
+    ] or [0]
 
 
-def _depth(found: Survey, view: int, order: float) -> float:
-    envelopes = found.envelopes
+def _depth(analysis: Analysis, view: int, order: float) -> float:
+    envelopes = analysis.envelopes
     blocks = envelopes.bin_hz / envelopes.block_hz
     powers = (
         max(envelopes.lines.item(view, at) - 2, 0) * envelopes.floor.item(view, int(at * blocks))
-        for at in _columns(found, order)
+        for at in _columns(analysis, order)
     )
     return sqrt(sum(powers))
 
 
-def _columns(found: Survey, order: float, offset: float = 0.0) -> list[int]:
-    per_order, bins = found.revolutions, found.envelopes.lines.shape[1]
+def _columns(analysis: Analysis, order: float, offset: float = 0.0) -> list[int]:
+    per_order, bins = analysis.revolutions, analysis.envelopes.lines.shape[1]
     return [at for k in _HARMONICS if (at := int(abs(k * order + offset) * per_order + 0.5)) < bins]
 
 

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from edge.baseline.healthy_lines import KnownLines
+from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Doubles, Floats, Indexes
-from edge.dsp.known import KnownLines
-from edge.dsp.survey import Survey
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,9 @@ class FrontEnd(Protocol):
     def stiffness(self) -> float:
         """The pull of a retrained head towards the bundle's: more, the better that one transfers."""
 
-    def read(self, found: Survey, known: KnownLines | None) -> Reading: ...
+    def read(self, analysis: Analysis, known: KnownLines | None) -> Reading: ...
 
-    def synthetic_faults(self, healthy: Iterable[Survey], known: KnownLines | None) -> SyntheticFaults | None:
+    def synthetic_faults(
+        self, healthy: Iterable[Analysis], known: KnownLines | None
+    ) -> SyntheticFaults | None:
         """The fault bank, combined with a site's healthy windows. None unless it covers every fault."""

@@ -9,11 +9,11 @@ from math import log
 
 import numpy as np
 
+from edge.baseline.healthy_lines import KnownLines
+from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Floats
 from edge.dsp.envelope import DIRECT, PLAIN_SUM, WHITE_SUM, evidence_of
-from edge.dsp.families import FREE, HARMONICS, Families, OrderSpectra, free_order, match
-from edge.dsp.known import KnownLines
-from edge.dsp.survey import Survey
+from edge.indicators.families import FREE, HARMONICS, Families, OrderSpectra, free_order, match
 
 FAMILIES = FREE + 1
 _VIEWS = 5  # the clearest plain and whitened band, both sums, and the spectrum itself
@@ -50,41 +50,41 @@ _POOL = _pooling()
 
 
 def describe(
-    found: Survey, known: KnownLines | None, *, mute: bool = True
+    analysis: Analysis, known: KnownLines | None, *, mute: bool = True
 ) -> tuple[Floats, OrderSpectra, list[Families]]:
     """A row of features for each bearing that was given, or one row where none was.
 
     Simulated training leaves the swells of vanes in, as the harder case.
     """
-    spectra = OrderSpectra.of(found, known)
+    spectra = OrderSpectra.of(analysis, known)
     if mute:
-        spectra.mute_swells(found.machine.bearings)
+        spectra.mute_swells(analysis.machine.bearings)
     free = free_order(spectra)
-    matches = [match(spectra, bearing, free) for bearing in found.machine.bearings or (None,)]
+    matches = [match(spectra, bearing, free) for bearing in analysis.machine.bearings or (None,)]
     return (
-        np.array([_features(found, spectra, each, known is not None) for each in matches]),
+        np.array([_features(analysis, spectra, each, known is not None) for each in matches]),
         spectra,
         matches,
     )
 
 
-def _features(found: Survey, spectra: OrderSpectra, families: Families, has_baseline: bool) -> Floats:
-    per_family = _per_family(found, spectra, families)
+def _features(analysis: Analysis, spectra: OrderSpectra, families: Families, has_baseline: bool) -> Floats:
+    per_family = _per_family(analysis, spectra, families)
     if families.bearing is None:
         per_family[:3] = 0  # only the cage is at much the same order in every bearing
-    envelopes = found.envelopes
+    envelopes = analysis.envelopes
     blocks = np.minimum(
-        (_FLOOR_ORDERS * found.shaft_hz / envelopes.block_hz).astype(np.intp), envelopes.floor.shape[1] - 1
+        (_FLOOR_ORDERS * analysis.shaft_hz / envelopes.block_hz).astype(np.intp), envelopes.floor.shape[1] - 1
     )
     peakiness = np.log(np.maximum(envelopes.peakiness - 1, 1e-3))
     state = [
         families.bearing is not None,
         has_baseline,
-        found.blind,
-        found.source is None,
-        log(1 + max(found.clarity, 0)),
+        analysis.blind,
+        analysis.source is None,
+        log(1 + max(analysis.clarity, 0)),
         log(spectra.per_order),
-        log(found.top_hz / found.shaft_hz),
+        log(analysis.top_hz / analysis.shaft_hz),
     ]
     return np.concatenate(
         [
@@ -98,8 +98,8 @@ def _features(found: Survey, spectra: OrderSpectra, families: Families, has_base
     )
 
 
-def _per_family(found: Survey, spectra: OrderSpectra, families: Families) -> Floats:
-    orders, envelopes = families.orders[:, None], found.envelopes
+def _per_family(analysis: Analysis, spectra: OrderSpectra, families: Families) -> Floats:
+    orders, envelopes = families.orders[:, None], analysis.envelopes
     views = np.empty((FAMILIES, _VIEWS), np.intp)
     views[:, :2], views[:, 2:] = families.views, _SUMS
     rows = views[:, :, None]
@@ -112,14 +112,14 @@ def _per_family(found: Survey, spectra: OrderSpectra, families: Families) -> Flo
     rivals = evidence_of(spectra.lines[rows, spectra.columns(nearest.take([0, 1, 0], 1) + _NEXT)[:, None]])
     humps = families.humps[_EACH, views, :3]
     block = np.minimum(
-        (orders * found.shaft_hz / envelopes.block_hz).astype(np.intp), envelopes.floor.shape[1] - 1
+        (orders * analysis.shaft_hz / envelopes.block_hz).astype(np.intp), envelopes.floor.shape[1] - 1
     )
     depth = np.expm1(taps[:, :, :4]).sum(2)
     depth[:, :-1] *= envelopes.floor[views[:, :-1], block]
     depth[:, -1] = envelopes.band_power[views[:, 0]] / envelopes.band_power[PLAIN_SUM]
     depth = np.log(depth + 1e-7)
 
-    hz = orders * found.shaft_hz
+    hz = orders * analysis.shaft_hz
     off_hum = np.abs(np.log(hz / _HUM_HZ)).min(1, keepdims=True)
     off_free = np.log(orders / orders[FREE])
     off_free[FREE] = np.abs(off_free[:3]).min() if families.bearing else 1

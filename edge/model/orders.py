@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edge.baseline.healthy_lines import KnownLines
+from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Doubles, Floats
 from edge.dsp.envelope import WHITE_SUM
-from edge.dsp.families import ELEMENTS, FREE, Families, OrderSpectra
-from edge.dsp.known import KnownLines
-from edge.dsp.survey import Survey
-from edge.machine import Bearing
+from edge.indicators.families import ELEMENTS, FREE, Families, OrderSpectra
+from edge.machine.components import Bearing
 from edge.model import evidence
 from edge.model.bundle import Bundle
 from edge.model.front_end import Finding, FrontEnd, SyntheticFaults
@@ -34,7 +34,7 @@ _STAND_INS = (Bearing.from_geometry(9, 0.203, 1), Bearing.from_geometry(8, 0.215
 @dataclass(frozen=True)
 class OrdersReading:
     features: Floats
-    found: Survey
+    analysis: Analysis
     spectra: OrderSpectra
     matches: list[Families]
     labels: tuple[str, ...]
@@ -42,32 +42,32 @@ class OrdersReading:
 
     def drift(self, embedded: Floats) -> Floats:
         """An embedding that was trained to classify is blind to drift, so this one is the band levels."""
-        return self.found.spectrum.levels_db.reshape(1, -1)
+        return self.analysis.spectrum.levels_db.reshape(1, -1)
 
     def pool(self, probabilities: Doubles) -> Doubles:
         row = self._row(probabilities)
         pooled: Doubles = probabilities[row]
-        found, belief = self.found, 1 - float(pooled[0])
+        analysis, belief = self.analysis, 1 - float(pooled[0])
         if belief > _SURE:
             return pooled
         # At a doubtful speed the model doubts any family of lines. A deep one is still a fault.
-        towering = self.spectra.off_shaft[WHITE_SUM].max() > _TOWERING and not found.knocks
-        if towering or (found.blind and belief > 1 - _SURE):
-            line = evidence.measure(found, self.matches[row], FREE)
-            if line.harmonics > 1 and line.depth > _sound_depth(found, "unlocated"):
+        towering = self.spectra.off_shaft[WHITE_SUM].max() > _TOWERING and not analysis.knocks
+        if towering or (analysis.blind and belief > 1 - _SURE):
+            line = evidence.measure(analysis, self.matches[row], FREE)
+            if line.harmonics > 1 and line.depth > _sound_depth(analysis, "unlocated"):
                 return _believing(pooled, (1 + _SURE) / 2)
         likeliest = self.labels[1 + int(pooled[1:].argmax())]
-        if belief < 1 - _SURE or found.blind or likeliest not in ELEMENTS or not found.knocks:
+        if belief < 1 - _SURE or analysis.blind or likeliest not in ELEMENTS or not analysis.knocks:
             return pooled
         # Looseness fills the envelope with weak lines, some of which fall on a bearing's orders.
-        line = evidence.line_of(found, self.matches[row], ELEMENTS.index(likeliest))
+        line = evidence.line_of(analysis, self.matches[row], ELEMENTS.index(likeliest))
         return _believing(pooled, belief / 2) if line.height < _STRONG else pooled
 
     def explain(self, label: str, embedded: Floats, probabilities: Doubles) -> Finding:
         row = self._row(probabilities)
-        found, families = self.found, self.matches[row]
+        analysis, families = self.analysis, self.matches[row]
         if label not in (*ELEMENTS, "unlocated"):
-            return Finding(label, fault_db=evidence.strongest_db(found, families))
+            return Finding(label, fault_db=evidence.strongest_db(analysis, families))
         seen = (embedded @ self.presence[:-1] + self.presence[-1] > _PRESENT).tolist()
         if label in ELEMENTS:
             odds = probabilities[row]
@@ -76,30 +76,30 @@ class OrdersReading:
                 or seen[row][ELEMENTS.index(label)]
             )
             # Without any word on the speed, every order may be out by a factor of two.
-            label = label if sure and not found.blind else "unlocated"
+            label = label if sure and not analysis.blind else "unlocated"
         if label == "unlocated":
-            line = evidence.measure(found, families, FREE)
-            plainness = line.depth / _sound_depth(found, label)
-            race = None if found.blind or plainness < 1 else race_at(families, line)
+            line = evidence.measure(analysis, families, FREE)
+            plainness = line.depth / _sound_depth(analysis, label)
+            race = None if analysis.blind or plainness < 1 else race_at(families, line)
             if race is None:
-                sentences = [evidence.unmatched(found, families, line)] if line.harmonics else []
+                sentences = [evidence.unmatched(analysis, families, line)] if line.harmonics else []
                 return Finding(label, sentences, line.db, plainness)
             label = ELEMENTS[race]
         likeliest = ELEMENTS.index(label)
-        line = evidence.line_of(found, families, likeliest)
-        element, more = true_element(found, families, likeliest, line)
+        line = evidence.line_of(analysis, families, likeliest)
+        element, more = true_element(analysis, families, likeliest, line)
         if element != likeliest:
-            label, line = ELEMENTS[element], evidence.line_of(found, families, element)
+            label, line = ELEMENTS[element], evidence.line_of(analysis, families, element)
         others = [
             (r, e)
             for r, each in enumerate(seen)
             for e, present in enumerate(each)
             if present and (r != row or e not in (element, likeliest))
         ]
-        sentences = evidence.of_elements(found, self.matches, (row, element, line), others)
+        sentences = evidence.of_elements(analysis, self.matches, (row, element, line), others)
         if more and not line.harmonics:
             del sentences[0]
-        return Finding(label, sentences + more, line.db, line.depth / _sound_depth(found, label))
+        return Finding(label, sentences + more, line.db, line.depth / _sound_depth(analysis, label))
 
     def _row(self, probabilities: Doubles) -> int:
         """One bearing's fault is a stranger to the other: the bearing that explains the lines speaks."""
@@ -116,12 +116,12 @@ def _believing(odds: Doubles, belief: float) -> Doubles:
     return scaled
 
 
-def _sound_depth(found: Survey, label: str) -> float:
+def _sound_depth(analysis: Analysis, label: str) -> float:
     """How deeply the lines of a sound machine may modulate its envelope."""
-    if not found.machine.bearings or found.blind:
+    if not analysis.machine.bearings or analysis.blind:
         return _SOUND_DEPTHS["cage" if label == "cage" else "outer"] * 1.1
     # A sound bearing's roughness rings at several kHz. A slow sensor hardly hears it, so less is allowed.
-    heard = min(max(found.top_hz / _ROUGHNESS_HZ, 0.3), 1) if label in ELEMENTS[:3] else 1
+    heard = min(max(analysis.top_hz / _ROUGHNESS_HZ, 0.3), 1) if label in ELEMENTS[:3] else 1
     return _SOUND_DEPTHS[label] * heard
 
 
@@ -133,11 +133,13 @@ class OrdersFrontEnd:
         self._presence = bundle.arrays["presence"]
         self._bank = [Defect(**entry) for entry in bundle.settings["bank"]]
 
-    def read(self, found: Survey, known: KnownLines | None) -> OrdersReading:
-        features, spectra, matches = describe(found, known)
-        return OrdersReading(features, found, spectra, matches, self._labels, self._presence)
+    def read(self, analysis: Analysis, known: KnownLines | None) -> OrdersReading:
+        features, spectra, matches = describe(analysis, known)
+        return OrdersReading(features, analysis, spectra, matches, self._labels, self._presence)
 
-    def synthetic_faults(self, healthy: Iterable[Survey], known: KnownLines | None) -> SyntheticFaults | None:
+    def synthetic_faults(
+        self, healthy: Iterable[Analysis], known: KnownLines | None
+    ) -> SyntheticFaults | None:
         if not set(self._labels[1:]) <= {"unlocated", *(defect.element for defect in self._bank)}:
             return None
         mixers, rows, labels = list(map(_mixer, healthy)), [], []
@@ -147,9 +149,9 @@ class OrdersFrontEnd:
         return SyntheticFaults(np.stack(rows), np.array(labels))
 
 
-def _mixer(site: Survey) -> Callable[[Defect, int, KnownLines | None], Floats]:
+def _mixer(site: Analysis) -> Callable[[Defect, int, KnownLines | None], Floats]:
     """Gives the features of this window with a defect in the n-th bearing. Its spectra are not kept."""
-    steady, survey_of, given = site.steady, site.at_this_speed(), site.machine.bearings
+    steady, analysis_of, given = site.steady, site.at_this_speed(), site.machine.bearings
     turns_per_sample, heard = site.shaft_hz / site.rate_hz, site.top_hz / (site.rate_hz / 2)
     bearings = given or _STAND_INS
 
@@ -158,7 +160,7 @@ def _mixer(site: Survey) -> Callable[[Defect, int, KnownLines | None], Floats]:
         mixed = add_defect(
             steady, np.arange(steady.shape[1]) * turns_per_sample, bearings[which], defect, heard
         )
-        row: Floats = describe(survey_of(mixed), known)[0][which if given else 0]
+        row: Floats = describe(analysis_of(mixed), known)[0][which if given else 0]
         return row
 
     return features

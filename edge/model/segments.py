@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from edge.baseline.healthy_lines import KnownLines
 from edge.dsp import fft
+from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Doubles, Floats
-from edge.dsp.known import KnownLines
-from edge.dsp.survey import Survey
 from edge.model.bundle import Bundle
 from edge.model.front_end import Finding, SyntheticFaults
 from firmware_bridge.errors import UserError
@@ -76,16 +76,19 @@ class SegmentFrontEnd:
             rows, labels = bundle.arrays["bank"], bundle.arrays["bank_labels"]
             self._bank = SyntheticFaults(rows.astype(np.float32), labels.astype(np.intp), may_be_buried=False)
 
-    def read(self, found: Survey, known: KnownLines | None) -> SegmentReading:
-        if found.rate_hz < (1 - _CLOCK_TOLERANCE) * self._rate_hz:
+    def read(self, analysis: Analysis, known: KnownLines | None) -> SegmentReading:
+        if analysis.rate_hz < (1 - _CLOCK_TOLERANCE) * self._rate_hz:
             raise UserError(
-                f"this model needs a rate of {self._rate_hz:g} Hz, and the signal has {found.rate_hz:g} Hz.\n"
+                f"this model needs a rate of {self._rate_hz:g} Hz, "
+                f"and the signal has {analysis.rate_hz:g} Hz.\n"
                 "Train it on recordings at this rate, or leave --model out."
             )
-        signal = resampled(found.steady, found.rate_hz, self._rate_hz)
+        signal = resampled(analysis.steady, analysis.rate_hz, self._rate_hz)
         segments = cut(signal, self._length, min(len(signal) // self._length, _MOST_SEGMENTS))
         return SegmentReading(self._features(segments), self._labels)
 
-    def synthetic_faults(self, healthy: Iterable[Survey], known: KnownLines | None) -> SyntheticFaults | None:
+    def synthetic_faults(
+        self, healthy: Iterable[Analysis], known: KnownLines | None
+    ) -> SyntheticFaults | None:
         """The generator stays on the workstation, so the bank is as it was at export."""
         return self._bank

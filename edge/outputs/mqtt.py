@@ -17,13 +17,13 @@ from typing import Any
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
-from edge.machine import RPM_LIMITS
+from edge.machine.components import RPM_LIMITS
 from edge.outputs.home_assistant import announcements
 from edge.records import WindowRecord
 from edge.settings.declared import Settings
 from edge.settings.values import Broker
-from edge.site.events import StoredEvent, iso_time
-from edge.site.places import path_segment
+from edge.storage.events import StoredEvent, iso_time
+from edge.storage.places import path_segment
 from firmware_bridge.errors import UserError
 from firmware_bridge.stream import Notice, Speed
 

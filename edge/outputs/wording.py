@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from edge.machine import Machine
+from edge.machine.components import Machine
 from edge.records import EventRecord, SummaryRecord, WindowRecord
 
 LABELS = {

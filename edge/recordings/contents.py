@@ -8,7 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from edge.machine import Bearing
+from edge.machine.components import Bearing
 from firmware_bridge.errors import UserError
 from firmware_bridge.stream import Format, Gap, Notice, Speed
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from edge.machine import RPM_LIMITS, Bearing
+from edge.machine.components import RPM_LIMITS, Bearing
 from edge.recordings.units import seconds_per, unit_in
 from firmware_bridge.stream import Notice
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from edge.machine import RATE_LIMITS_HZ, RPM_LIMITS, Bearing, Machine
+from edge.machine.components import RATE_LIMITS_HZ, RPM_LIMITS, Bearing, Machine
 from edge.settings import values
 from edge.settings.values import MACHINE_CLASSES, Broker, number, one_of, whole
 from firmware_bridge.errors import UsageError
@@ -127,7 +127,7 @@ class Settings:
         return Machine(self.rpm, self.rpm_range, bearings, self.tacho_pulses, zones)
 
     def _look_up(self, text: str) -> Bearing:
-        from edge.catalogue import find_bearing
+        from edge.machine.catalogue import find_bearing
 
         name, designation = values.split_name(text)
         bearing = find_bearing(designation, self.catalogue)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from edge.settings.declared import OPTIONS, Option, Settings
-from edge.site.places import path_segment
+from edge.storage.places import path_segment
 from firmware_bridge.errors import UsageError, UserError
 
 Layer = dict[str, Any]  # parsed values, by the name of their setting

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from edge.machine import RPM_LIMITS, Bearing
+from edge.machine.components import RPM_LIMITS, Bearing
 
 MAX_NAME_BYTES = 80  # three times this, once escaped, is still a legal file name
 MAX_ORDER = 500.0

@@ -13,7 +13,7 @@ import numpy as np
 from edge.dsp import fft
 from edge.dsp.arrays import TINY, Doubles, Floats
 from edge.dsp.spectrum import block_floor
-from edge.machine import Bearing
+from edge.machine.components import Bearing
 
 TURN = np.float32(2 * np.pi)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from edge.dsp import fft
 from edge.dsp.arrays import Doubles, Floats
-from edge.machine import Bearing
+from edge.machine.components import Bearing
 from edge.simulation.defects import TURN, strikes
 
 _REFERENCE_TURNS = 64  # heights are as they show in a window of this length

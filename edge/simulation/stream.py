@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from edge.dsp.arrays import Floats
-from edge.machine import Bearing
+from edge.machine.components import Bearing
 from edge.simulation.defects import Defect, add_defect
 from edge.simulation.healthy import HealthyMachine
 from firmware_bridge.stream import Block, Format, Item

@@ -13,8 +13,8 @@ from pathlib import Path
 import sklearn  # noqa: F401  # t-SNE needs it, and a missing package should be told now, not in an hour
 
 from edge.cli.options import one_settings
-from edge.dsp.families import ELEMENTS
 from edge.files import claim_folder
+from edge.indicators.families import ELEMENTS
 from edge.model.bundle import RECIPES, load_model
 from edge.settings.values import whole
 from export.cli.console import Console, checked

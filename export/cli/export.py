@@ -6,19 +6,19 @@ import argparse
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from edge.adaptation.actions import learn
-from edge.adaptation.memory import Memory
+from edge.baseline.actions import learn
+from edge.baseline.memory import Memory
 from edge.cli.options import add_options, one_settings
 from edge.files import write_whole
 from edge.model.backends import BACKENDS
 from edge.model.bundle import load_model
 from edge.recordings import find_recordings
-from export.bundling import exported, is_bundle
 from export.cli.console import Console
 from export.data.manifest import HEALTHY, Entry, named_as, read_entries, read_entry
-from export.orders.recipe import shipped_run
-from export.recipes import recipe_of
-from export.run import Rows, Run
+from export.recipes.orders.recipe import shipped_run
+from export.training.bundling import exported, is_bundle
+from export.training.recipes import recipe_of
+from export.training.run import Rows, Run
 from firmware_bridge.errors import UsageError, UserError
 
 

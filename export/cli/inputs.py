@@ -13,9 +13,9 @@ from edge.settings.declared import Group
 from edge.settings.values import number, whole
 from export.cli.console import Console, checked
 from export.data.manifest import Entry, named_as, read_entries
-from export.orders.simulated import HELD_OUT_EVERY
-from export.parallel import cores
-from export.plan import Plan, Progress
+from export.recipes.orders.simulated import HELD_OUT_EVERY
+from export.training.parallel import cores
+from export.training.plan import Plan, Progress
 from firmware_bridge.errors import UserError
 
 _PLANNED = {

@@ -12,17 +12,17 @@ from pathlib import Path
 
 import torch
 
-from edge.dsp.families import ELEMENTS
 from edge.files import claim_folder
+from edge.indicators.families import ELEMENTS
 from edge.model.bundle import RECIPES
 from export.cli.console import Console
 from export.cli.inputs import add_inputs, entries_of, plan_of
 from export.data.splits import Split, split
-from export.orders.examples import LABELS
-from export.orders.recipe import train_on_simulation
-from export.recipes import recipe_of
-from export.run import DESCRIPTION
-from export.verdict import lines_of, results_of
+from export.recipes.orders.examples import LABELS
+from export.recipes.orders.recipe import train_on_simulation
+from export.training.recipes import recipe_of
+from export.training.run import DESCRIPTION
+from export.training.verdict import lines_of, results_of
 from firmware_bridge.errors import UsageError, UserError
 
 

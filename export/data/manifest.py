@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from edge.cli.sources import Source, file_source
-from edge.dsp.families import ELEMENTS
-from edge.machine import RATE_LIMITS_HZ, Machine
+from edge.indicators.families import ELEMENTS
+from edge.machine.components import RATE_LIMITS_HZ, Machine
 from edge.recordings import find_recordings, open_recording
 from edge.recordings.table import read_rows
 from edge.settings.declared import Settings

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.cli.sources import Source
+from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Floats
-from edge.dsp.survey import Survey
 from edge.dsp.windows import Window, window_seconds
-from edge.intake import Intake
 from edge.model.segments import cut, resampled
+from edge.monitor.intake import Intake
 from export.data.manifest import Entry
-from export.run import Rows
+from export.training.run import Rows
 from firmware_bridge.errors import UserError
 
 PAPERS_RATE_HZ = 12_000.0
@@ -22,13 +22,13 @@ _TEST_ROWS = 200
 _MOST_OVERLAP = 4  # segments that share more than three quarters teach nothing new
 
 
-def surveys(entry: Entry, most: int | None = None) -> Iterator[Survey]:
+def analyses(entry: Entry, most: int | None = None) -> Iterator[Analysis]:
     """The windows that would get a verdict; of a long recording, about `most`, evenly spread."""
     step = int(entry.seconds / window_seconds(entry.machine)[0] / most) if most else 1
     return surveys_of(entry.source(), max(step, 1))
 
 
-def surveys_of(source: Source, step: int = 1) -> Iterator[Survey]:
+def surveys_of(source: Source, step: int = 1) -> Iterator[Analysis]:
     name, machine, items = source
     intake, usable, why_not = Intake(name, machine), 0, None
 
@@ -39,11 +39,11 @@ def surveys_of(source: Source, step: int = 1) -> Iterator[Survey]:
 
     for number, window in enumerate(windows()):
         if number // step >= usable:
-            heard = intake.hear(window)
-            why_not = heard.reason
-            if heard.found:
+            measurement = intake.observe(window)
+            why_not = measurement.reason
+            if measurement.analysis:
                 usable += 1
-                yield heard.found
+                yield measurement.analysis
     if not usable:
         raise UserError(f"{name} cannot be used: {why_not or intake.why_no_window()}.")
 
@@ -70,12 +70,14 @@ class Segmenter:
         parts = []
         for number, label in enumerate(labels):
             if members := [entry for entry in entries if entry.label == label]:
-                found = np.concatenate([self._of(entry, -(-per_class // len(members))) for entry in members])
-                parts.append(Rows(found, np.full(len(found), number)).thinned(per_class))
+                rows = np.concatenate([self._of(entry, -(-per_class // len(members))) for entry in members])
+                parts.append(Rows(analysis, np.full(len(analysis), number)).thinned(per_class))
         return Rows.joined(*parts)
 
     def _of(self, entry: Entry, count: int) -> Floats:
-        signals = [resampled(found.steady, found.rate_hz, self.rate_hz) for found in surveys(entry, count)]
+        signals = [
+            resampled(analysis.steady, analysis.rate_hz, self.rate_hz) for analysis in analyses(entry, count)
+        ]
         each = -(-count // len(signals))
         segments = np.concatenate(
             [cut(s, self.segment, min(each, _MOST_OVERLAP * (len(s) // self.segment))) for s in signals]

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edge.adaptation.actions import learn
-from edge.adaptation.learner import DRIFT_LIMIT
-from edge.adaptation.memory import Memory
-from edge.adaptation.score import Prototype
+from edge.baseline.actions import learn
+from edge.baseline.drift import Prototype
+from edge.baseline.learner import DRIFT_LIMIT
+from edge.baseline.memory import Memory
 from edge.dsp.windows import window_seconds
 from edge.model import spectrum
 from edge.model.bundle import Model, load_model
@@ -21,11 +21,11 @@ from export.evaluation.rigs import Rig, source_run
 from export.evaluation.scores import replayed, scored, window_labels
 from export.evaluation.signals import Signal
 from export.evaluation.study import Row, Study
-from export.recipes import model_of, unexported
-from export.run import Run
-from export.spectrum import recipe as spectrum_recipe
-from export.spectrum.recipe import SEGMENT
-from export.stopping import balance
+from export.recipes.spectrum import recipe as spectrum_recipe
+from export.recipes.spectrum.recipe import SEGMENT
+from export.training.recipes import model_of, unexported
+from export.training.run import Run
+from export.training.stopping import balance
 from firmware_bridge.errors import UserError
 
 COUNTS = (1, 5, 10, 50, 100)
@@ -110,7 +110,7 @@ def _swept(study: Study, rigs: Sequence[Rig], source: Rig, seed: int, alpha: flo
 def _transferred(
     run: Run, rigs: Sequence[Rig], source: Rig, noisy: bool, modes: Sequence[str], counts: Sequence[int] = ()
 ) -> list[Row]:
-    model, seed, rows = replace(model_of(run), witness=load_model()), run.provenance["seed"], []
+    model, seed, rows = replace(model_of(run), shipped=load_model()), run.provenance["seed"], []
     prototype = Prototype.of(model.extract(run.arrays["healthy"]))
     for target in (rig for rig in rigs if rig.name != source.name):
         embedded: list[np.ndarray] = []

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edge.adaptation.score import Prototype
+from edge.baseline.drift import Prototype
 from edge.dsp.arrays import Floats
 from edge.model.bundle import Model, load_model
 from export.data.manifest import Entry, healthy_of
@@ -14,7 +14,7 @@ from export.data.windows import common_rate, surveys_of
 from export.evaluation.rigs import Rig, source_run
 from export.evaluation.signals import Signal
 from export.evaluation.study import Row, Study
-from export.recipes import model_of
+from export.training.recipes import model_of
 
 SIGMAS = (0.0, 0.01, 0.05, 0.1)  # of the signal's RMS
 

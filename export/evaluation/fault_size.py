@@ -7,20 +7,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from edge.adaptation.actions import learn
-from edge.adaptation.memory import Memory
-from edge.diagnosis import diagnose
-from edge.dsp.survey import Survey
+from edge.baseline.actions import learn
+from edge.baseline.memory import Memory
+from edge.detectors.diagnosis import diagnose
+from edge.dsp.analysis import Analysis
 from edge.model.bundle import load_model
 from export.data.manifest import HEALTHY, Entry, healthy_of, labels_of
-from export.data.windows import surveys
+from export.data.windows import analyses
 from export.evaluation.designs import DESIGNS, Sizes
 from export.evaluation.scores import replayed, scored, window_labels
 from export.evaluation.study import Row, Study
-from export.orders import recipe as orders_recipe
-from export.recipes import model_of, recipe_of
-from export.run import Rows, Run
-from export.spectrogram import recipe as spectrogram_recipe
+from export.recipes.orders import recipe as orders_recipe
+from export.recipes.spectrogram import recipe as spectrogram_recipe
+from export.training.recipes import model_of, recipe_of
+from export.training.run import Rows, Run
 
 _ROWS_PER_CLASS_AND_SIZE = 100
 _MAPPED_ROWS = 400
@@ -79,17 +79,17 @@ def _network(run: Run, test: Rows, classes: Sequence[str], draw: bool) -> Row:
 
 def _on_device(run: Run, healthy: Sequence[Entry], test: Sequence[Entry], faults: Sequence[str]) -> list[Row]:
     """After `learn` on the healthy training recordings."""
-    model = replace(model_of(run), witness=load_model())
+    model = replace(model_of(run), shipped=load_model())
     memory = learn(model, Memory(), (entry.source() for entry in healthy))[0]
 
-    def forced(found: Survey) -> str:
+    def forced(analysis: Analysis) -> str:
         """The paper's network has no `unlocated`. Where the device says that, the likeliest fault counts."""
-        label = diagnose(model, found, memory.nearest(found.shaft_hz)).finding.label
+        label = diagnose(model, analysis, memory.nearest(analysis.shaft_hz)).finding.label
         if label in (HEALTHY, *faults):
             return label
-        odds = model.head.probabilities(model.extract(model.front_end.read(found, None).features))[0]
+        odds = model.head.probabilities(model.extract(model.front_end.read(analysis, None).features))[0]
         return max(faults, key=lambda fault: odds[model.labels.index(fault)])
 
-    chosen = [(e.label, forced(found)) for e in test for found in surveys(e)]
+    chosen = [(e.label, forced(analysis)) for e in test for analysis in analyses(e)]
     said = [(e.label, each) for e in test for each in window_labels(replayed(model, e.source(), memory))]
     return [{"mode": "baseline", **scored(chosen)}, {"mode": "monitor", **scored(said)}]

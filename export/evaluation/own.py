@@ -8,7 +8,7 @@ from edge.model.bundle import Model
 from export.data.manifest import Entry, labels_of
 from export.evaluation.scores import NO_VERDICT, replayed, window_labels
 from export.evaluation.study import Row
-from export.plan import Progress
+from export.training.plan import Progress
 from firmware_bridge.errors import UserError
 
 

@@ -9,8 +9,8 @@ from export.data.manifest import Entry, healthy_of, require_classes
 from export.data.splits import Split, split
 from export.data.windows import common_rate
 from export.evaluation.study import Study
-from export.run import Run
-from export.spectrum import recipe
+from export.recipes.spectrum import recipe
+from export.training.run import Run
 from firmware_bridge.errors import UserError
 
 

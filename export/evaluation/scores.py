@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from edge.adaptation.memory import Memory
+from edge.baseline.memory import Memory
 from edge.cli.sources import Source
 from edge.model.bundle import Model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from edge.records import Record
 from export.data.manifest import HEALTHY
 

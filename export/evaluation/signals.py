@@ -11,7 +11,7 @@ from edge.dsp import quality
 from edge.dsp.arrays import Doubles, Floats
 from edge.model.segments import cut, resampled
 from export.data.manifest import Entry
-from export.spectrum.recipe import SEGMENT
+from export.recipes.spectrum.recipe import SEGMENT
 from firmware_bridge.errors import UserError
 from firmware_bridge.stream import Block, Format, Gap, Unit
 

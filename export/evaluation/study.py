@@ -16,9 +16,9 @@ import torch
 from edge.files import write_whole
 from edge.model.bundle import load_model
 from export.data.manifest import Entry
-from export.parallel import mapped
-from export.plan import Plan, quietly
-from export.run import DESCRIPTION, Run
+from export.training.parallel import mapped
+from export.training.plan import Plan, quietly
+from export.training.run import DESCRIPTION, Run
 
 Row = dict[str, Any]  # one measurement, as it stands in results.json
 

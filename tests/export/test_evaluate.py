@@ -12,7 +12,7 @@ from export.evaluation.rigs import rigs_of
 from export.evaluation.scores import scored
 from export.evaluation.signals import Signal
 from export.evaluation.tables import TABLES, where
-from export.parallel import mapped
+from export.training.parallel import mapped
 
 
 @pytest.fixture(scope="module")

@@ -10,12 +10,12 @@ from torch import nn
 
 from edge.model import spectrogram, spectrum
 from edge.model.segments import cut, resampled
-from export.plan import Plan
-from export.run import Rows
-from export.spectrogram.network import spectrogram_extractor
-from export.spectrum import gan
-from export.spectrum.network import spectrum_extractor
-from export.stopping import balance, stopped_early
+from export.recipes.spectrogram.network import spectrogram_extractor
+from export.recipes.spectrum import gan
+from export.recipes.spectrum.network import spectrum_extractor
+from export.training.plan import Plan
+from export.training.run import Rows
+from export.training.stopping import balance, stopped_early
 
 
 def tone(hz, rate_hz=12_000, length=1024):

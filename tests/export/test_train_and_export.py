@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 from machines import MACHINE, column, judge, learn, model, sound
 
-from edge.adaptation import actions
-from edge.adaptation.memory import Memory
+from edge.baseline import actions
+from edge.baseline.memory import Memory
 from edge.model.backends import BACKENDS
 from edge.model.bundle import RECIPES, Bundle, load_model
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from export import bundling
 from export.data.manifest import healthy_of, read_entries
 from export.formats import tflite_file
-from export.orders.recorded import recorded
-from export.recipes import model_of
-from export.run import Run
-from export.verdict import lines_of
+from export.recipes.orders.recorded import recorded
+from export.training.recipes import model_of
+from export.training.run import Run
+from export.training.verdict import lines_of
 from firmware_bridge.errors import UserError
 from firmware_bridge.stream import Format
 
@@ -89,7 +89,7 @@ def test_a_class_of_the_users_own_passes_through_and_freezes_the_head(command, p
 def test_every_recipe_learns_a_baseline_and_those_with_a_bank_retrain_the_head(
     trained, pump, recipe, retrained
 ):
-    own = replace(model_of(Run.load(trained(recipe)[0])), witness=model())
+    own = replace(model_of(Run.load(trained(recipe)[0])), shipped=model())
     memory = actions.learn(own, Memory(), [e.source() for e in healthy_of(read_entries([pump]))])[0]
     assert (memory.bands[0].steps[-1].head is not own.head) == retrained
     records = judge(sound(), monitor=Monitor(own, memory))

@@ -5,7 +5,7 @@ import pytest
 from machines import MACHINE, column, event_names, model, sound
 from wires import frame_chunks
 
-from edge.monitor import Monitor
+from edge.monitor.pipeline import Monitor
 from firmware_bridge.link import Link
 from firmware_bridge.receiver import Packed, Receiver
 

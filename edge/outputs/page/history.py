@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from edge.records import State, WindowRecord
-from edge.site.events import StoredEvent
-from edge.site.trend import MEASURES, STATES_BY_CONCERN, TrendRow
+from edge.storage.events import StoredEvent
+from edge.storage.trend import MEASURES, STATES_BY_CONCERN, TrendRow
 
 MAX_STRETCHES = 360  # a few pixels each
 _IMPLAUSIBLE_GAP_S = 10 * 365 * 86_400  # a clock without a battery starts in 1970

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from edge.adaptation.memory import Alarm, Memory
-from edge.machine import Machine
+from edge.baseline.memory import Alarm, Memory
+from edge.machine.components import Machine
 from edge.outputs.page import verdict
 from edge.outputs.page.history import Stretch, history, merged, stretch_of
 from edge.outputs.page.sections import Card, Dated, Evidence

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from edge.adaptation.memory import Memory
+from edge.baseline.memory import Memory
 from edge.outputs.page import recordings, sites
 from edge.outputs.page.recordings import Judged, Reopen
 from edge.outputs.page.render import render

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, get_args
 
-from edge.machine import Machine
+from edge.machine.components import Machine
 from edge.outputs.page.history import History
 from edge.outputs.page.spectra import Sample, Spectra
 from edge.outputs.page.verdict import Tone, Verdict

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from edge.dsp.windows import Window
-from edge.machine import Machine
+from edge.machine.components import Machine
 from edge.outputs.page import verdict
 from edge.outputs.page.history import History, of_rows
 from edge.outputs.page.sections import Card, Dated, Evidence, time_text
 from edge.outputs.page.spectra import Sample, analyse, highest_line, samples_of
 from edge.outputs.wording import age_text, machine_facts, printable
 from edge.recordings import open_recording
-from edge.site.events import LASTING, StoredEvent
-from edge.site.places import find_states
-from edge.site.reader import Capture, Site, Snapshot
-from edge.site.trend import ROWS_KEPT
+from edge.storage.events import LASTING, StoredEvent
+from edge.storage.places import find_states
+from edge.storage.reader import Capture, Site, Snapshot
+from edge.storage.trend import ROWS_KEPT
 from firmware_bridge.errors import UserError
 
 _SPANS_S = [step * kept for step, kept in ROWS_KEPT.items()]  # as far as each length of row reaches
@@ -89,7 +89,7 @@ def _telling_sample(
         with suppress(UserError, OSError):  # the disk budget may just have taken it
             samples = samples_of(str(path), now.machine, open_recording(str(path)))
             if best := max((each.at_speed(alarm["rpm"]) for each in samples), key=highest_line, default=None):
-                found = best.survey()
+                found = best.analyse()
                 rpm = 60 * found.shaft_hz if found and alarm["rpm"] else None
                 return best, f"from the alarm of {time_text(event['time'])}", alarm["label"], rpm
     if signal is None:

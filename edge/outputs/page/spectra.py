@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edge.adaptation.memory import Memory, Setup
+from edge.baseline.memory import Memory, Setup
+from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Doubles, Floats
 from edge.dsp.envelope import PLAIN_SUM, WHITE_SUM
-from edge.dsp.families import ELEMENTS, FREE, Families
-from edge.dsp.survey import Survey
 from edge.dsp.windows import Window
-from edge.intake import Intake
-from edge.machine import RPM_LIMITS, Bearing, Machine
+from edge.indicators.families import ELEMENTS, FREE, Families
+from edge.machine.components import RPM_LIMITS, Bearing, Machine
 from edge.model.evidence import measure
 from edge.model.order_features import describe
+from edge.monitor.intake import Intake
 from firmware_bridge.stream import Format, Item
 
 _SUMS = [PLAIN_SUM, WHITE_SUM]
@@ -31,11 +31,11 @@ class Sample:
     format: Format
     machine: Machine
 
-    def survey(self) -> Survey | None:
+    def analyse(self) -> Analysis | None:
         """None where the monitor would give no verdict either."""
         intake = Intake("", self.machine)
         intake.format = self.format
-        return intake.hear(self.window).found
+        return intake.observe(self.window).analysis
 
     def at_speed(self, rpm: float | None) -> Sample:
         """The monitor may have had a tachometer or a drive's word, which the samples do not hold."""
@@ -95,23 +95,23 @@ def samples_of(source: str, machine: Machine, items: Iterable[Item]) -> Iterator
 
 
 def highest_line(sample: Sample) -> float:
-    found = sample.survey()
-    return float(found.envelopes.lines[_SUMS].max()) if found else 0.0
+    analysis = sample.analyse()
+    return float(analysis.envelopes.lines[_SUMS].max()) if analysis else 0.0
 
 
 def analyse(sample: Sample, label: str | None, rpm: float | None, memory: Memory | None) -> Spectra | None:
     """`label` and `rpm` are the monitor's, for this window."""
-    found = sample.at_speed(rpm).survey()
-    if found is None:
+    analysis = sample.at_speed(rpm).analyse()
+    if analysis is None:
         return None
     if rpm:
-        found = replace(found, shaft_hz=rpm / 60)
-    views, marks = _SUMS, _nominal_marks(found.machine.bearings, found.shaft_hz) if rpm else []
+        analysis = replace(analysis, shaft_hz=rpm / 60)
+    views, marks = _SUMS, _nominal_marks(analysis.machine.bearings, analysis.shaft_hz) if rpm else []
     if label not in (None, "normal"):
-        views, marks = _blame(found, str(label), marks)
-    envelope = _envelope(found, views)
-    baseline = _baseline(memory, sample, found, views, stretch=bool(rpm))
-    return Spectra(found.shaft_hz if rpm else None, _spectrum(found), envelope, marks, baseline)
+        views, marks = _blame(analysis, str(label), marks)
+    envelope = _envelope(analysis, views)
+    baseline = _baseline(memory, sample, analysis, views, stretch=bool(rpm))
+    return Spectra(analysis.shaft_hz if rpm else None, _spectrum(analysis), envelope, marks, baseline)
 
 
 def _nominal_marks(bearings: tuple[Bearing, ...], shaft_hz: float) -> list[Mark]:
@@ -125,16 +125,16 @@ def _nominal_marks(bearings: tuple[Bearing, ...], shaft_hz: float) -> list[Mark]
     ]
 
 
-def _blame(found: Survey, label: str, marks: list[Mark]) -> tuple[list[int], list[Mark]]:
+def _blame(analysis: Analysis, label: str, marks: list[Mark]) -> tuple[list[int], list[Mark]]:
     """The views in which the fault is clearest, as in the written evidence, and its mark set on its lines."""
-    _, _, matches = describe(found, None)
+    _, _, matches = describe(analysis, None)
     place = ELEMENTS.index(label) if label in ELEMENTS and (marks or label == "cage") else FREE
 
     def clearness(families: Families) -> float:
-        return measure(found, families, place).db
+        return measure(analysis, families, place).db
 
     row = int(np.argmax([clearness(families) for families in matches]))
-    line, views = measure(found, matches[row], place), matches[row].views[place].tolist()
+    line, views = measure(analysis, matches[row], place), matches[row].views[place].tolist()
     if place != FREE and marks:
         blamed = marks[row * len(ELEMENTS) + place]
         return views, [replace(each, hz=line.hz, blamed=True) if each is blamed else each for each in marks]
@@ -144,9 +144,9 @@ def _blame(found: Survey, label: str, marks: list[Mark]) -> tuple[list[int], lis
 
 
 def _baseline(
-    memory: Memory | None, sample: Sample, found: Survey, views: list[int], *, stretch: bool
+    memory: Memory | None, sample: Sample, analysis: Analysis, views: list[int], *, stretch: bool
 ) -> Baseline | None:
-    band = memory and memory.nearest(found.shaft_hz)
+    band = memory and memory.nearest(analysis.shaft_hz)
     if not (memory and memory.setup and band):
         return None
     # The stored signal does not depend on the model, but it does on the unit and the axes.
@@ -154,18 +154,18 @@ def _baseline(
     if memory.setup.misfit(setup):
         return None
     clip = band.reference.clips[-1]
-    healthy = clip.survey(min(found.top_hz, band.reference.top_hz))
+    healthy = clip.analyse(min(analysis.top_hz, band.reference.top_hz))
     envelope = _envelope(healthy, views)
     if stretch:  # so that equal orders lie on each other
-        envelope = replace(envelope, step_hz=envelope.step_hz * found.shaft_hz / clip.shaft_hz)
+        envelope = replace(envelope, step_hz=envelope.step_hz * analysis.shaft_hz / clip.shaft_hz)
     return Baseline(60 * clip.shaft_hz, band.reference.worn, _spectrum(healthy), envelope)
 
 
-def _spectrum(found: Survey) -> Curve:
-    spectrum = found.spectrum
+def _spectrum(analysis: Analysis) -> Curve:
+    spectrum = analysis.spectrum
     return Curve(spectrum.bin_hz, np.sqrt(spectrum.power.sum(0)) * np.float32(spectrum.mean_square**0.5))
 
 
-def _envelope(found: Survey, views: list[int]) -> Curve:
-    lines = np.maximum(found.envelopes.lines[views].max(0), 1)
-    return Curve(found.envelopes.bin_hz, 10 * np.log10(lines))
+def _envelope(analysis: Analysis, views: list[int]) -> Curve:
+    lines = np.maximum(analysis.envelopes.lines[views].max(0), 1)
+    return Curve(analysis.envelopes.bin_hz, 10 * np.log10(lines))

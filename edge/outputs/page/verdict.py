@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from edge.adaptation.memory import Alarm
+from edge.baseline.memory import Alarm
 from edge.outputs.wording import findings, label_text
 from edge.records import Severity, SummaryRecord, WindowRecord
-from edge.site.reader import Snapshot
+from edge.storage.reader import Snapshot
 
 Tone = Literal["danger", "warning", "caution", "unknown", "idle", "learning", "good"]  # the gravest first
 

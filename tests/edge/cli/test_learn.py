@@ -3,7 +3,7 @@ from sites import OPTIONS, commissioned, contents, monitored, signal
 from support import edge_diag, records
 
 from edge.recordings.writer import write_wav
-from edge.site.reader import Site
+from edge.storage.reader import Site
 from firmware_bridge.emulator import Emulator
 
 

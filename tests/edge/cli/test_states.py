@@ -9,7 +9,7 @@ from support import edge_diag, events, of_type, records
 from edge.api import Point
 from edge.cli.main import main
 from edge.recordings.writer import write_wav
-from edge.site.reader import Site
+from edge.storage.reader import Site
 from firmware_bridge.emulator import Emulator
 
 

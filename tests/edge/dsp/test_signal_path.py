@@ -5,14 +5,14 @@ from hypothesis import strategies as st
 from machines import FORMAT, MACHINE, RPM, sound
 
 from edge.dsp import fft, quality
+from edge.dsp.analysis import analyse
 from edge.dsp.envelope import PLAIN_SUM, WHITE_SUM, Envelopes
-from edge.dsp.levels import Levels, velocity_mm_s, zone
-from edge.dsp.ramp import read_tachometer
+from edge.dsp.order_tracking import read_tachometer
 from edge.dsp.spectrum import Spectrum
 from edge.dsp.strays import strays
-from edge.dsp.survey import survey
 from edge.dsp.windows import Windower, window_seconds
-from edge.machine import Bearing, Machine
+from edge.indicators.levels import Levels, velocity_mm_s, zone
+from edge.machine.components import Bearing, Machine
 from firmware_bridge.stream import Block, Format
 
 RATE = 12_000
@@ -84,7 +84,7 @@ def test_noise_alone_shows_no_line(seed):
 @pytest.mark.parametrize("error", [-0.05, 0, 0.05])
 @pytest.mark.parametrize("faults", [{}, {"inner": 0}])
 def test_the_speed_is_measured_when_the_stated_one_is_off(error, faults):
-    found = survey(
+    found = analyse(
         sound(2, faults=faults).T.copy(), RATE, Machine(RPM * (1 + error), bearings=MACHINE.bearings)
     )
     assert (60 * found.shaft_hz, found.source) == (pytest.approx(RPM, rel=0.002), "measured")
@@ -92,11 +92,11 @@ def test_the_speed_is_measured_when_the_stated_one_is_off(error, faults):
 
 @pytest.mark.parametrize("machine", [Machine(), Machine(rpm_range=(500, 3000)), Machine(1480)])
 def test_the_speed_is_found_from_nothing_within_a_range_or_far_from_the_nameplate(machine):
-    assert 60 * survey(sound(2, rpm=1234).T.copy(), RATE, machine).shaft_hz == pytest.approx(1234, rel=0.003)
+    assert 60 * analyse(sound(2, rpm=1234).T.copy(), RATE, machine).shaft_hz == pytest.approx(1234, rel=0.003)
 
 
 def test_the_stated_speed_stands_where_nothing_shows_another():
-    found = survey(noise(), RATE, MACHINE)
+    found = analyse(noise(), RATE, MACHINE)
     assert (60 * found.shaft_hz, found.source) == (pytest.approx(RPM), "stated")
 
 

@@ -25,7 +25,7 @@ from edge.recordings.writer import write_wav
 from edge.settings.declared import Settings
 from edge.simulation.story import story
 from edge.simulation.stream import SimulatedMachine
-from edge.site.reader import Site
+from edge.storage.reader import Site
 from firmware_bridge import devices
 from firmware_bridge.emulator import Emulator
 from firmware_bridge.stream import Block, Format, Gap

@@ -18,7 +18,7 @@ from edge.outputs.mqtt import Publisher
 from edge.settings.declared import Settings
 from edge.settings.values import Broker
 from edge.simulation.stream import simulated_stream
-from edge.site.reader import Site
+from edge.storage.reader import Site
 from firmware_bridge.emulator import Emulator
 from firmware_bridge.stream import Speed
 

@@ -10,7 +10,7 @@ from support import ROOT
 from edge.cli.options import TITLES, add_options, all_settings, one_settings
 from edge.settings.declared import OPTIONS
 from edge.settings.layers import parse_setting
-from edge.site.places import default_name, path_segment
+from edge.storage.places import default_name, path_segment
 from firmware_bridge.errors import UsageError
 
 

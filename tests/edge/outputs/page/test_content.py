@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from sites import MACHINE, healthy_memory, last_window, signal
 
 from edge.dsp.windows import Window
-from edge.machine import Bearing, Machine
+from edge.machine.components import Bearing, Machine
 from edge.outputs.page import history, signal_charts, verdict
 from edge.outputs.page.render import render
 from edge.outputs.page.sections import Evidence
 from edge.outputs.page.spectra import Sample, analyse, samples_of
-from edge.site.reader import Snapshot
+from edge.storage.reader import Snapshot
 from firmware_bridge.stream import Format
 
 

@@ -9,8 +9,8 @@ from screenshot import simulated_site, story
 from sites import MACHINE, OPTIONS, contents, healthy_memory, model, signal
 from support import edge_diag
 
-from edge.adaptation import actions
-from edge.adaptation.memory import Memory
+from edge.baseline import actions
+from edge.baseline.memory import Memory
 from edge.cli.main import main
 from edge.recordings.writer import write_wav
 from edge.simulation.stream import Condition

@@ -1,0 +1,81 @@
+"""Decides whether windows that differ from the baseline are safe to learn as normal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+
+from edge.baseline.bands import Band
+from edge.baseline.distance import LIMIT_DB, Distance, distance, expected_lines
+from edge.detectors.diagnosis import SHAFT_RISE_DB, SURE
+from edge.dsp.analysis import Analysis
+from edge.model.bundle import Model
+
+_FAULT_BELIEF = 0.5
+_FAULTY_SHARE = 0.25
+_MARGIN_DB = 0.5  # learning ends a little short of the limit, so that the state does not flap there
+_QUIETER_DB = 14.0
+_NO_LOAD_DB = 9.0  # of distance from the baseline, which has already allowed for load
+
+
+@dataclass(frozen=True)
+class Signs:
+    """What speaks against one window. All is measured against what a person approved, never an adaptation."""
+
+    fault: str | None
+    belief: float  # in any fault
+    impulsiveness: float  # as a multiple of what is allowed
+    distance: Distance
+
+    @classmethod
+    def of(cls, model: Model, analysis: Analysis, band: Band, in_band: bool) -> Signs:
+        judge, fault = model.shipped or model, None
+        # At another speed other healthy lines stand out, so a fault must also show without the baseline.
+        expected = expected_lines(analysis, band)
+        for known in (expected,) if in_band else (None, expected):
+            reading = judge.front_end.read(analysis, known)
+            embedded = judge.extract(reading.features)
+            rows = judge.head.probabilities(embedded)
+            odds = reading.pool(rows)
+            if 1 - odds[0] < _FAULT_BELIEF:
+                break
+        else:
+            finding = reading.explain(judge.labels[1 + int(odds[1:].argmax())], embedded, rows)
+            fault = next(iter(finding.evidence), "faint lines of a bearing fault")
+        allowed = (1.5 if in_band else 2.0) * band.reference.impulsiveness + 0.1
+        return cls(
+            fault, 1 - float(odds[0]), analysis.impulsiveness / allowed, distance(analysis, band, in_band)
+        )
+
+    @property
+    def beyond_load(self) -> str | None:
+        """The evidence, if the signal has risen as no other load would make it."""
+        apart = self.distance
+        if apart.excess_db <= LIMIT_DB or apart.shaft_db > SHAFT_RISE_DB:
+            return None
+        if self.belief > SURE:
+            return f"{self.fault}. {apart.cause}"
+        return apart.cause if apart.noise_db > _NO_LOAD_DB else None
+
+
+def fault_signs(signs: Sequence[Signs]) -> str | None:
+    """What not even a person should accept lightly."""
+    faults = [each.fault for each in signs if each.fault]
+    if len(faults) > _FAULTY_SHARE * len(signs):
+        return f"there is evidence of a fault ({faults[-1]})"
+    if median(each.impulsiveness for each in signs) > 1:
+        return "the signal has become impulsive, as when parts knock"
+    return None
+
+
+def objection(signs: Sequence[Signs], running_in: bool = False) -> str | None:
+    """Why these windows must not be learned without a person, if they must not."""
+    if reason := fault_signs(signs):
+        return reason
+    middle = sorted((each.distance for each in signs), key=lambda apart: apart.excess_db)[len(signs) // 2]
+    if middle.excess_db > LIMIT_DB - _MARGIN_DB:
+        return f"it is too far from the commissioning baseline ({middle.cause})"
+    if middle.drop_db > _QUIETER_DB and not running_in:
+        return f"the level is {middle.drop_db:.0f} dB below the baseline: the sensor may have come loose"
+    return None

@@ -1,0 +1,145 @@
+"""Gathers healthy windows, and turns them into a reference, a prototype and a retrained head."""
+
+from __future__ import annotations
+
+import weakref
+from collections import deque
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from edge.baseline import distance
+from edge.baseline.bands import Band, Clip, Reference, Step, latest
+from edge.baseline.drift import Prototype
+from edge.baseline.healthy_lines import KnownLines
+from edge.baseline.retrain import Faults, objection, retrain
+from edge.dsp.analysis import Analysis
+from edge.dsp.arrays import Floats
+from edge.model.bundle import Model
+from edge.model.head import Head
+
+_MAX_WINDOWS = 400  # whose figures are kept; the lines of all are
+_MAX_HEALTHY_ROWS = 48
+_HIGH_END = 80  # percentile: above most windows, and still below one with a knock in it
+_UNSEEN_FAULT = 0.9
+
+
+class TrainingSet:
+    """Healthy windows from one band of speed, at one bandwidth."""
+
+    def __init__(self, model: Model, known: KnownLines | None = None) -> None:
+        """With `known`, the lines are settled, and only the condition is learned."""
+        self._model, self._settled, self._known = model, known is not None, known
+        self.windows = 0
+        self.clips: tuple[Clip, ...] = ()
+        self._figures: deque[tuple[float, float, float, float]] = deque(maxlen=_MAX_WINDOWS)
+        self._levels_db: deque[Floats] = deque(maxlen=_MAX_WINDOWS)
+        self._drift: deque[Floats] = deque(maxlen=_MAX_WINDOWS)
+        self._embedded: deque[Floats] = deque(maxlen=_MAX_WINDOWS)
+
+    def add(self, analysis: Analysis) -> None:
+        lines = None if self._settled else KnownLines.of(analysis)
+        # Read against the windows before it, as a fresh one will be. Against itself it would be spotless.
+        reading = self._model.front_end.read(analysis, self._known or lines)
+        embedded = self._model.extract(reading.features)
+        self.windows += 1
+        if lines:
+            self._known = self._known.joined(lines, 1 / self.windows) if self._known else lines
+        self.top_hz = analysis.top_hz
+        self.clips = latest((*self.clips, Clip.of(analysis)))
+        self._figures.append(
+            (
+                analysis.shaft_hz,
+                distance.overall_db(analysis),
+                distance.shaft_db(analysis),
+                analysis.impulsiveness,
+            )
+        )
+        self._levels_db.append(analysis.spectrum.levels_db)
+        self._drift.append(reading.drift(embedded))
+        self._embedded.append(embedded)
+
+    @property
+    def shaft_hz(self) -> float:
+        return float(np.median([figures[0] for figures in self._figures]))
+
+    def reference(self, worn: bool = False) -> Reference:
+        assert self._known is not None
+        _, overall_db, shaft_db, impulsiveness = np.array(self._figures).T
+        return Reference(
+            self.top_hz,
+            self.windows,
+            self._known,
+            np.percentile(self._levels_db, _HIGH_END, axis=0).astype(np.float32),
+            float(np.percentile(overall_db, 100 - _HIGH_END)),
+            float(np.percentile(shaft_db, _HIGH_END)),
+            float(np.percentile(impulsiveness, _HIGH_END)),
+            self.clips,
+            worn,
+        )
+
+    def step(
+        self,
+        kind: Literal["commissioned", "adapted", "accepted"],
+        number: int,
+        reference: Reference,
+        band: Band | None,
+    ) -> tuple[Step, str | None]:
+        """The step, and the objection to its retrained head, if any: the step then keeps the head before."""
+        rows = np.vstack(self._embedded)
+        healthy = rows[np.unique(np.linspace(0, len(rows) - 1, _MAX_HEALTHY_ROWS).astype(np.intp))]
+        head, refusal = self._head(
+            reference.known, [*(s.healthy for s in (band.steps if band else ())), healthy]
+        )
+        before = band.steps[-1].head if band else self._model.head
+        return Step(kind, number, reference, self.prototype(), healthy, head or before), refusal
+
+    def so_far(self) -> Band:
+        """A yardstick for further windows, without the cost of a retrained head."""
+        step = Step(
+            "commissioned", 0, self.reference(), self.prototype(), self._embedded[0], self._model.head
+        )
+        return Band(self.shaft_hz, (step,))
+
+    def prototype(self) -> Prototype:
+        rows = np.vstack(self._drift)
+        if len(rows) > 1:
+            return Prototype.of(rows)
+        analysis, halves = self.clips[0].analyse(self.top_hz), []
+        for half in np.array_split(analysis.steady, 2, axis=1):
+            reading = self._model.front_end.read(analysis.with_signal(half), None)
+            halves.append(reading.drift(self._model.extract(reading.features)))
+        return Prototype.of_one(rows, np.vstack(halves))
+
+    def _head(self, known: KnownLines, healthy: list[Floats]) -> tuple[Head | None, str | None]:
+        model = self._model
+        bank = model.front_end.synthetic_faults((clip.analyse(self.top_hz) for clip in self.clips), known)
+        if bank is None:
+            return None, None
+        training, held_out = Faults(model.extract(bank.features), bank.labels).split()
+        if bank.may_be_buried:
+            # A fault that the site's noise has buried looks healthy, and would teach that health is a fault.
+            heard = model.head.probabilities(training.embedded)[:, 0] < _UNSEEN_FAULT
+            training = Faults(training.embedded[heard], training.labels[heard]) if heard.any() else training
+        head = retrain(model.head, np.vstack(healthy), training, model.front_end.stiffness)
+        refusal = objection(head, model.head, healthy, held_out)
+        return None if refusal else head, refusal
+
+
+_narrowed: weakref.WeakKeyDictionary[Band, dict[float, Band]] = weakref.WeakKeyDictionary()
+
+
+def narrowed(band: Band, model: Model, top_hz: float) -> Band:
+    """The band as a slower sensor would have learned it, from the signal that was kept."""
+    if band.reference.top_hz <= top_hz:
+        return band
+    known = _narrowed.setdefault(band, {})
+    if top_hz not in known:
+        training_set = TrainingSet(model)
+        for clip in band.reference.clips:
+            training_set.add(clip.analyse(top_hz))
+        reference = replace(training_set.reference(band.reference.worn), windows=band.reference.windows)
+        last = replace(band.steps[-1], reference=reference, prototype=training_set.prototype())
+        known[top_hz] = replace(band, steps=(*band.steps[:-1], last))
+    return known[top_hz]

@@ -1,0 +1,1 @@
+"""What is measured in a window: families of lines, band levels and velocity."""

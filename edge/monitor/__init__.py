@@ -1,0 +1,1 @@
+"""The pipeline from samples to records, and the conditions that steady its findings."""

@@ -1,0 +1,47 @@
+"""What the user could add or mend to get a better diagnosis."""
+
+from __future__ import annotations
+
+from edge.dsp.analysis import Analysis
+from edge.machine.components import Machine
+from edge.records import Event
+from firmware_bridge.stream import Format
+
+_SLOW_SENSOR_HZ = 6000.0
+
+
+def advice(form: Format, machine: Machine, misfit: str | None) -> list[Event]:
+    wants = []
+    if not (machine.rpm or machine.rpm_range):
+        wants.append(
+            "--rpm (the nameplate's will do) would tell the faulty part, "
+            "and a bearing's impacts from the shaft's"
+        )
+    if not machine.bearings:
+        wants.append("--bearing, --geometry or --orders would find faults earlier and name them more surely")
+    if form.unit is None:
+        wants.append("--unit would add the velocity and its zone")
+    events = [Event("advice", "; ".join(wants))] if wants else []
+    if form.rate_hz < _SLOW_SENSOR_HZ:
+        reason = (
+            f"at {form.rate_hz:.0f} Hz only developed faults can be heard; early ones ring at several kHz"
+        )
+        events.append(Event("advice", reason))
+    if misfit:
+        reason = (
+            f"the baseline is kept but not used, as it was learned {misfit}. "
+            "Give the same settings again, or start anew with `edge-diag learn --reset`"
+        )
+        events.append(Event("baseline_unused", reason))
+    return events
+
+
+def other_speed(analysis: Analysis) -> list[Event]:
+    stated = analysis.machine.rpm
+    if analysis.source != "measured" or not stated or abs(60 * analysis.shaft_hz / stated - 1) <= 0.1:
+        return []
+    reason = (
+        f"the shaft does not turn at {stated:.0f} rpm: "
+        "mend --rpm, the speed topic or the sample rate, or give --rpm-range"
+    )
+    return [Event("advice", reason)]

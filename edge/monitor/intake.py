@@ -1,0 +1,203 @@
+"""From a stream's items to surveyed windows, or to the reason why a window allows no verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from edge.dsp import quality
+from edge.dsp.analysis import Analysis, analyse, analysed_top_hz
+from edge.dsp.second_guess import second_guess
+from edge.dsp.spectrum import Spectrum
+from edge.dsp.speed import Measured
+from edge.dsp.windows import FULL_S, Window, Windower, window_seconds
+from edge.indicators.levels import M_S2_PER_UNIT, Levels, velocity_mm_s
+from edge.machine.components import RATE_LIMITS_HZ, RPM_LIMITS, Machine
+from edge.records import Event, State
+from firmware_bridge.errors import UserError
+from firmware_bridge.stream import Block, Format, Gap, Item, Speed, Unit
+
+_SEARCH_EVERY = 8  # windows
+_USUAL_BPFI = 5.4
+_NO_TILT_G = 8.0  # gravity and an amplifier's offset come to less
+_RUNNING_M_S2 = 2.0  # RMS; no neighbour shakes a standing machine so
+_LEAST_BANDWIDTH = 2.2  # times the fastest impacts: an envelope needs two of their harmonics in the band
+_NOT_IN_G = Event(
+    "advice", "the signal rests far beyond 1 g, so it is in m/s2 or counts: no velocity until --unit is right"
+)
+_RUNS_ANYWAY = Event(
+    "advice",
+    "the drive reports a standstill, but the machine vibrates as when it runs, and is judged so: "
+    "check that the speed topic gives rpm",
+)
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """`analysis` is None exactly where `state` and `reason` say why there can be no verdict."""
+
+    analysis: Analysis | None = None
+    state: State | None = None
+    reason: str | None = None
+    levels: Levels | None = None
+    velocity_mm_s: float | None = None
+    clipped: bool = False
+    dead_axes: str | None = None
+    events: tuple[Event, ...] = ()
+
+
+class Intake:
+    """For one source."""
+
+    def __init__(self, source: str, machine: Machine) -> None:
+        self.source, self.machine = source, machine
+        self.format: Format | None = None
+        self._windower: Windower | None = None
+        self._stated, self._driven = machine, True
+        self._longest_s = 0.0  # without a gap
+        self._speeds: list[Measured] = []  # since the last full search
+
+    @property
+    def now_s(self) -> float:
+        return self._windower.now_s if self._windower else 0.0
+
+    def feed(self, item: Item) -> Iterator[Window]:
+        if isinstance(item, Block) and self._windower:
+            yield from self._windower.feed(item)
+        elif isinstance(item, Gap) or (isinstance(item, Format) and item != self.format):
+            yield from self.finish()
+            if isinstance(item, Format):
+                self.format = self._checked(item)
+            if self.format:
+                start_s = self.now_s + (item.seconds if isinstance(item, Gap) else 0)
+                self._windower = Windower(self.format.rate_hz, self.machine, start_s, len(self.format.axes))
+        elif isinstance(item, Speed):
+            self._driven = item.rpm is None or item.rpm >= RPM_LIMITS[0]
+            if item.rpm is None or not self._driven:
+                self.machine = self._stated
+            else:
+                self.machine = replace(self.machine, rpm=min(item.rpm, RPM_LIMITS[1]), rpm_range=None)
+            if self._windower:
+                self._windower.fit(self.machine)
+
+    def finish(self) -> Iterator[Window]:
+        if self._windower:
+            self._longest_s = max(self._longest_s, self._windower.seconds)
+            yield from self._windower.finish()
+
+    def why_no_window(self) -> str:
+        least_s = window_seconds(self.machine)[1]
+        what = "16 revolutions" if self.machine.rpm or self.machine.rpm_range else "without a known speed"
+        check = ", or check that --rpm is in turns a minute" if least_s > FULL_S else ""
+        return (
+            f"too short to judge: {self._longest_s:.3g} s of signal without a gap, "
+            f"and a verdict needs {least_s:.2g} s ({what}). Record for longer{check}"
+        )
+
+    def why_gaps_prevent(self) -> str:
+        return (
+            f"the signal has gaps so often that no stretch lasts the {window_seconds(self.machine)[1]:.2g} s "
+            "that a verdict needs: mend the link, or make the sensor send longer blocks"
+        )
+
+    @property
+    def top_hz(self) -> float:
+        assert self.format is not None
+        return analysed_top_hz(self.format.rate_hz, self.machine)
+
+    def observe(
+        self,
+        window: Window,
+        top_hz: float | None = None,
+        familiar_hz: Sequence[float] = (),
+        usual_rms: float | None = None,
+    ) -> Measurement:
+        """`usual_rms` is that of all axes together while the machine runs, if there is a baseline."""
+        assert self.format is not None
+        unit, checked = self.format.unit, quality.check(window.samples, self.format)
+        if not len(checked.centred):
+            return Measurement(state="sensor_fault", reason=checked.fault)
+        levels, events = Levels.of(checked), _remarks(checked)
+        if unit == "g" and checked.offset > _NO_TILT_G:
+            unit, events = None, [*events, _NOT_IN_G]
+        runs = self._driven or _vibrates(levels.rms, unit, usual_rms)
+        if runs and not self._driven:
+            events.append(_RUNS_ANYWAY)
+        measurement = partial(
+            Measurement, levels=levels, clipped=checked.clipped, dead_axes=checked.dead, events=tuple(events)
+        )
+        slowest_hz = (self.machine.rpm_range[0] if self.machine.rpm_range else self.machine.rpm or 0) / 60
+        if reason := checked.fault or self._too_slow(slowest_hz):
+            spectrum = Spectrum.of(checked.centred, window.rate_hz, self.top_hz)
+            return measurement(
+                state="sensor_fault",
+                reason=reason,
+                velocity_mm_s=unit and velocity_mm_s(spectrum, unit),
+            )
+        if not runs:
+            return measurement(state="stopped", reason="the drive reports that the machine stands still")
+        last = self._speeds[0] if self._speeds else None
+        analysis = analyse(
+            checked.centred,
+            window.rate_hz,
+            self.machine,
+            top_hz=top_hz,
+            tacho=window.tacho,
+            familiar_hz=familiar_hz,
+            last=last,
+        )
+        analysis = second_guess(
+            analysis, familiar_hz[0] if familiar_hz else None, last.shaft_hz if last else None
+        )
+        self._speeds.append(Measured(analysis.shaft_hz, analysis.clarity))
+        if len(self._speeds) >= _SEARCH_EVERY or abs(analysis.shaft_hz / self._speeds[0].shaft_hz - 1) > 0.02:
+            self._speeds.clear()
+        measurement = partial(measurement, velocity_mm_s=unit and velocity_mm_s(analysis.spectrum, unit))
+        if analysis.unsteady:
+            return measurement(state="speed_unstable", reason="the speed changes too unevenly to be followed")
+        if self.machine.rpm_range and analysis.source and (reason := self._too_slow(analysis.shaft_hz)):
+            return measurement(state="sensor_fault", reason=reason)
+        return measurement(analysis=analysis)
+
+    def _too_slow(self, shaft_hz: float) -> str | None:
+        impacts_hz = shaft_hz * max((bearing.bpfi for bearing in self.machine.bearings), default=_USUAL_BPFI)
+        if self.top_hz >= _LEAST_BANDWIDTH * impacts_hz:
+            return None
+        return (
+            f"the bandwidth is too low for a verdict: impacts would come at up to {impacts_hz:.0f} Hz, "
+            f"so the sensor must sample at {_LEAST_BANDWIDTH * impacts_hz / 0.48:.0f} Hz or more"
+        )
+
+    def _checked(self, form: Format) -> Format:
+        low_hz, high_hz = RATE_LIMITS_HZ
+        if form.rate_hz < 0.95 * low_hz:  # a sensor's clock may run some percent slow
+            raise UserError(
+                f"{self.source} is sampled at {form.rate_hz:.5g} Hz, "
+                "which is too slow to hear a bearing's impacts.\n"
+                f"Sample at {low_hz:.0f} Hz at least, and at 12000 Hz or more to find faults early."
+            )
+        if not form.rate_hz <= 1.05 * high_hz:
+            raise UserError(
+                f"{self.source} is sampled at {form.rate_hz:.6g} Hz, above the limit of {high_hz:.0f} Hz.\n"
+                "Check --sample-rate, or resample the recording."
+            )
+        return form
+
+
+def _remarks(checked: quality.Quality) -> list[Event]:
+    events = []
+    if checked.dead:
+        remedy = "The other axes go on, and nothing is learned meanwhile; --channel can leave it out"
+        events.append(Event("dead_axis", f"{checked.dead}. {remedy}"))
+    if checked.mended:
+        events.append(
+            Event("stray_values", "a few values far from all others are left out, as no vibration makes them")
+        )
+    return events
+
+
+def _vibrates(rms: float, unit: Unit | None, usual_rms: float | None) -> bool:
+    if usual_rms is not None:
+        return rms > usual_rms / 2
+    return unit is not None and rms * M_S2_PER_UNIT[unit] > _RUNNING_M_S2

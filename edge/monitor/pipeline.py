@@ -1,0 +1,271 @@
+"""Items in, records out. With no I/O and no clock, the same samples always give the same records."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from edge.baseline.bands import SAME_BANDWIDTH, Band
+from edge.baseline.learner import Learner
+from edge.baseline.memory import Memory, Setup
+from edge.baseline.training_set import narrowed
+from edge.detectors.diagnosis import Diagnosis, diagnose
+from edge.dsp.standstill import standstill
+from edge.dsp.windows import Window
+from edge.indicators.levels import zone
+from edge.machine.components import Machine
+from edge.model.bundle import Model
+from edge.monitor.advice import advice, other_speed
+from edge.monitor.conditions import CLEAR_WINDOWS, AlarmRule, escalate
+from edge.monitor.intake import Intake, Measurement
+from edge.monitor.level_events import LevelEvents
+from edge.monitor.summary import Tally
+from edge.records import Event, Record, State, WindowRecord, event
+from firmware_bridge.stream import Format, Gap, Item, Notice, Samples, Silence
+
+SILENT_S = 5.0
+_MUCH_WIDER = 1.5
+
+
+class Monitor:
+    """One measuring point. With a `Memory` it commissions and adapts; without, it learns nothing."""
+
+    def __init__(self, model: Model, memory: Memory | None = None) -> None:
+        self.memory = memory
+        self.frozen: str | None = None  # why nothing may be learned for now
+        self.last_signal: tuple[Format, Samples] | None = None
+        self._model = model
+        self._passing = Memory()  # holds the alarm where there is no memory
+        self._left = memory  # to notice one that was put in from outside
+        self._learner, self._alarms, self._levels = Learner(model), AlarmRule(), LevelEvents()
+        self._told: set[str] = set()
+        self._verdicts = self._with_impacts = self._standing_out = 0
+        self._last_hz: float | None = None
+        self.begin("", Machine())
+
+    def begin(self, source: str, machine: Machine) -> None:
+        """State carries over from the source before, but no window spans the two."""
+        if self._current.setup and self._current.bands:
+            machine = self._current.setup.completing(machine)
+        self._intake, self._tally = Intake(source, machine), Tally()
+        self._silent_s = self._recorded_s = 0.0
+
+    def feed(self, item: Item) -> list[Record]:
+        records: list[Record] = []
+        before_s = self._intake.now_s
+        for window in self._intake.feed(item):
+            self._silent_s, self._recorded_s = 0.0, self._intake.now_s
+            records += self._judge(window)
+        if isinstance(item, Gap):
+            records.append(event(self._intake.source, before_s, "gap", item.reason))
+            if before_s >= self._recorded_s + SILENT_S:
+                self._recorded_s = before_s
+                broken = Measurement(state="sensor_fault", reason=self._intake.why_gaps_prevent())
+                records.append(self._record(before_s, 0.0, broken, None))
+        elif isinstance(item, Notice):
+            records.append(event(self._intake.source, before_s, item.event, item.reason))
+        elif isinstance(item, Silence):
+            self._silent_s = min(self._silent_s, item.seconds)
+            if item.seconds >= self._silent_s + SILENT_S:
+                self._silent_s = item.seconds
+                records.append(
+                    self._record(before_s, 0.0, Measurement(state="sensor_fault", reason=item.reason), None)
+                )
+        return records
+
+    def end(self) -> list[Record]:
+        intake = self._intake
+        records = [record for window in intake.finish() for record in self._judge(window)]
+        summary = self._tally.record(intake.source, intake.format, intake.why_no_window())
+        if summary["state"] != "alarm" and summary["label"] not in ("normal", None):
+            # Too short to show persistence, but what half the windows or the last two show must count.
+            if 2 * self._with_impacts >= self._verdicts or self._tally.ends_in_fault:
+                summary["state"], summary["severity"] = "alarm", "warning"
+            elif 2 * self._standing_out >= self._verdicts and summary["state"] in ("ok", "learning"):
+                summary["state"] = "changed"
+        return [*records, summary]
+
+    @property
+    def _current(self) -> Memory:
+        return self.memory or self._passing
+
+    def _keep(self, memory: Memory) -> None:
+        if self.memory is None:
+            self._passing = memory
+        else:
+            self.memory = self._left = memory
+
+    def _judge(self, window: Window) -> list[Record]:
+        form = self._intake.format
+        assert form is not None
+        self.last_signal = form, window.samples.T
+        if self.memory is not self._left:  # a person has reset, accepted or rolled back
+            self._left, self._learner, self._alarms = self.memory, Learner(self._model), AlarmRule()
+        setup = Setup.of(self._model, form, self._intake.machine)
+        misfit = self._current.setup.misfit(setup) if self._current.setup and self._current.bands else None
+        events = advice(form, self._intake.machine, misfit)
+
+        measurement, diagnosis = self._examine(window, use_baseline=not misfit, events=events)
+        events = [each for each in events if each.reason not in self._told]
+        self._told.update(each.reason for each in events)
+        if diagnosis:
+            events += self._follow(measurement, diagnosis, None if misfit else setup)
+        elif (
+            measurement.clipped
+            and measurement.levels
+            and (overload := self._levels.clipped(measurement.levels.rms))
+        ):
+            events.append(overload)
+            if (alarm := self._current.alarm) and alarm.severity == "warning":
+                alarm, escalation = escalate(alarm, overload.reason)
+                self._keep(replace(self._current, alarm=alarm))
+                events.append(escalation)
+        record = self._record(window.t, window.seconds, measurement, diagnosis)
+        source = self._intake.source
+        return [*(event(source, window.t, *each) for each in events), record]
+
+    def _examine(
+        self, window: Window, use_baseline: bool, events: list[Event]
+    ) -> tuple[Measurement, Diagnosis | None]:
+        intake, memory = self._intake, self._current if use_baseline else Memory()
+        assert intake.format is not None
+        usual = memory.nearest(self._last_hz or (intake.machine.rpm or 1500) / 60)
+        familiar_hz = [*self._learner.gathering_hz, *(band.shaft_hz for band in memory.bands)]
+        usual_rms = 10 ** (usual.reference.quiet_db / 20) if usual else None
+        measurement = intake.observe(window, self._shared_top_hz(usual), familiar_hz, usual_rms)
+        events += measurement.events
+        analysis = measurement.analysis
+        if analysis is None:
+            return measurement, None
+        band = memory.nearest(analysis.shaft_hz)
+        if band:
+            if (top_hz := self._shared_top_hz(band)) != analysis.top_hz:
+                analysis = analysis.within(top_hz)
+            if abs((learned_hz := band.reference.clips[-1].rate_hz) / analysis.rate_hz - 1) > 0.01:
+                reason = (
+                    f"the baseline was learned at {learned_hz:.0f} Hz, "
+                    f"and applies up to {top_hz:.0f} Hz, which both rates carry"
+                )
+                events.append(Event("baseline_bandwidth", reason))
+            band = narrowed(band, self._model, top_hz)
+        diagnosis = diagnose(self._model, analysis, band)
+        drop_db = diagnosis.distance.drop_db if diagnosis.distance else 0
+        if still := standstill(analysis, intake.format.unit, drop_db):
+            return replace(measurement, analysis=None, state="stopped", reason=still), None
+        if diagnosis.rattles:
+            reason = (
+                "there are impacts at no steady rate, and no trace of the shaft: the speed changes too "
+                "unevenly to be followed. If the machine always sounds so, run `edge-diag learn`"
+            )
+            return replace(measurement, analysis=None, state="speed_unstable", reason=reason), None
+        self._last_hz = analysis.shaft_hz
+        events += other_speed(diagnosis.analysis)
+        if (
+            intake.top_hz > _MUCH_WIDER * analysis.top_hz
+            and not diagnosis.impacts
+            and not (band and band.reference.worn)
+        ):
+            # The baseline knows nothing of the upper bands, but a plain fault there is still a fault.
+            wide = diagnose(self._model, analysis.within(intake.top_hz))
+            if wide.clearly_faulty:
+                diagnosis = diagnosis.overruled(wide)
+        return measurement, diagnosis
+
+    def _shared_top_hz(self, band: Band | None) -> float:
+        own_hz = self._intake.top_hz
+        return band.reference.top_hz if band and band.reference.top_hz <= SAME_BANDWIDTH * own_hz else own_hz
+
+    def _follow(self, measurement: Measurement, diagnosis: Diagnosis, setup: Setup | None) -> list[Event]:
+        """Alarm, levels and learning. `setup` is None where the stored baseline does not fit."""
+        assert measurement.levels is not None
+        memory, learning = self._current, self.memory is not None and setup is not None
+        impacts = diagnosis.impacts
+        if learning and diagnosis.band is None:
+            # A sound bearing's faint lines are about to be learned, and must not stop that with an alarm.
+            shipped = self._model.shipped
+            impacts = (diagnose(shipped, diagnosis.analysis) if shipped else diagnosis).clearly_faulty
+        self._verdicts += 1
+        self._with_impacts += impacts
+        self._standing_out += diagnosis.stands_out
+        alarm, events = self._alarms.observe(memory.alarm, diagnosis, impacts, self._zone(measurement))
+        if alarm is not memory.alarm:
+            memory = replace(memory, alarm=alarm)
+            self._tally.alarm_label = alarm.label if alarm else None
+        events += self._levels.observe(
+            measurement.levels.rms, measurement.velocity_mm_s, self._intake.machine.zone_limits_mm_s
+        )
+        if learning:
+            barred = (
+                "an alarm stands" if alarm else "an axis is dead" if measurement.dead_axes else self.frozen
+            )
+            learned, learning_events = self._learner.observe(memory, diagnosis, barred)
+            memory = replace(learned, setup=setup) if learned.bands and not memory.bands else learned
+            events += learning_events
+        self._keep(memory)
+        return events
+
+    def _zone(self, measurement: Measurement) -> str | None:
+        limits = self._intake.machine.zone_limits_mm_s
+        return None if measurement.velocity_mm_s is None else zone(measurement.velocity_mm_s, limits)
+
+    def _record(
+        self, t: float, seconds: float, measurement: Measurement, diagnosis: Diagnosis | None
+    ) -> WindowRecord:
+        memory, levels, form = self._current, measurement.levels, self._intake.format
+        progress = self._learner.progress if diagnosis else None
+        state: State = "ok" if progress is None else "learning"
+        if memory.alarm:
+            state = "alarm"
+        elif measurement.state:
+            state = measurement.state
+        elif (
+            memory.change or measurement.dead_axes
+        ):  # the other axes may be deaf to what a dead one would hear
+            state = "changed"
+        analysis = diagnosis.analysis if diagnosis and diagnosis.analysis.source else None
+        record = WindowRecord(
+            type="window",
+            source=self._intake.source,
+            t=round(t, 3),
+            seconds=round(seconds, 4),
+            label=diagnosis.finding.label if diagnosis else None,
+            probabilities={label: round(p, 4) for label, p in diagnosis.probabilities.items()}
+            if diagnosis
+            else {},
+            state=state,
+            severity=memory.alarm.severity if memory.alarm else None,
+            reason=measurement.reason or measurement.dead_axes or _why(state, memory, diagnosis),
+            evidence=diagnosis.finding.evidence if diagnosis else [],
+            fault_db=_short(diagnosis.finding.fault_db) if diagnosis else None,
+            score_ods=_short(diagnosis.score_ods) if diagnosis else None,
+            rpm=round(60 * analysis.shaft_hz, 1) if analysis else None,
+            rpm_source=analysis.source if analysis else None,
+            progress=_short(progress),
+            worn=any(band.reference.worn for band in memory.bands),
+            unit=form.unit if form else None,
+            rms=_short(levels.rms) if levels else None,
+            peak=_short(levels.peak) if levels else None,
+            crest_factor=_short(levels.crest_factor) if levels else None,
+            kurtosis=_short(levels.kurtosis) if levels else None,
+            velocity_mm_s=_short(measurement.velocity_mm_s),
+            zone=self._zone(measurement),
+        )
+        self._tally.add(
+            record, plain=diagnosis is not None and diagnosis.impacts and diagnosis.clearly_faulty
+        )
+        return record
+
+
+def _why(state: State, memory: Memory, diagnosis: Diagnosis | None) -> str | None:
+    """The reason for a state that the window's own evidence does not give."""
+    if diagnosis is None or diagnosis.finding.label != "normal":
+        return None
+    if state == "alarm":
+        return (
+            "the alarm stands until `learn --reset`, "
+            f"or {CLEAR_WINDOWS} healthy windows in a row at its speed"
+        )
+    return memory.change.reason if memory.change else None
+
+
+def _short(value: float | None) -> float | None:
+    return None if value is None else float(f"{value:.4g}")

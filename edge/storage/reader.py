@@ -1,0 +1,174 @@
+"""A read-only look at a state, from any process and whether or not `run` is going."""
+
+from __future__ import annotations
+
+import json
+import math
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from edge.machine.components import Bearing, Machine
+from edge.records import State, WindowRecord
+from edge.storage import scratch
+from edge.storage.database import DamagedState, reading
+from edge.storage.events import LASTING, StoredEvent
+from edge.storage.places import CAPTURES, DATABASE, refuse_folder_of_states, refuse_unreadable
+from edge.storage.trend import ROWS_KEPT, TrendRow
+from firmware_bridge.errors import UserError
+
+if TYPE_CHECKING:
+    from edge.baseline.memory import Memory, Setup
+    from edge.storage.signals import Signal
+
+STALE_AFTER_S = 60.0  # beyond the window's own length
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    name: str
+    port: str | None
+    machine: Machine
+    model: str | None  # the bundle's path; None for the shipped one
+    running: bool
+    window: WindowRecord | None  # the latest
+    time: float | None  # of that window, as Unix time
+    age_s: float | None  # of that window; by the monotonic clock while `run` is going
+    verdict_age_s: float | None  # of the last window that had a label
+    overview: dict[str, Any]  # Memory.overview(). Its alarm outranks the window's state
+    sensor: str | None  # the one that the baseline belongs to
+    other_sensor: str | None  # the one that is attached instead, if any
+
+    @property
+    def stale(self) -> bool:
+        """The latest window no longer says how the machine is."""
+        if not self.running or self.window is None or self.age_s is None:
+            return True
+        return not 0 <= self.age_s <= STALE_AFTER_S + self.window["seconds"]
+
+    @property
+    def state(self) -> State | None:
+        """What to act on now. None where nothing current is known: silence is not health."""
+        if self.overview["alarm"]:
+            return "alarm"
+        last = self.window["state"] if self.window and not self.stale else None
+        if self.overview["changed"] and last in (None, "ok", "changed"):
+            return "changed"
+        return None if last == "alarm" else last  # a reset has just closed it
+
+
+@dataclass(frozen=True)
+class Capture:
+    path: Path  # a WAV file
+    event: StoredEvent
+
+
+class Site:
+    """Each call opens the state afresh, so one Site serves any thread for any time."""
+
+    def __init__(self, folder: Path) -> None:
+        refuse_unreadable(folder)
+        refuse_folder_of_states(folder)
+        if not (folder / DATABASE).is_file():
+            raise UserError(f"there is no state in {folder}. `edge-diag run` or `edge-diag learn` makes one.")
+        self.folder = folder
+
+    def _live(self, name: str) -> bytes | None:
+        return scratch.read(self.folder, name) if scratch.is_running(self.folder) else None
+
+    def _unsaved(self) -> dict[str, Any]:
+        return dict(json.loads(self._live("unsaved") or "{}"))
+
+    def snapshot(self) -> Snapshot:
+        live = self._unsaved()
+        with reading(self.folder) as database:
+            point, latest, overview, sensor, other_sensor = map(
+                database.fact, ("point", "latest", "overview", "sensor", "other_sensor")
+            )
+            if live and live["revision"] >= database.revision():
+                overview = live["overview"]
+        point, latest = live.get("point") or point or {}, live.get("latest") or latest
+        if live.get("latest"):
+            age_s = time.monotonic() - live["monotonic"]
+        else:
+            age_s = latest and time.time() - latest["time"]
+        return Snapshot(
+            name=point.get("name") or self.folder.resolve().name,
+            port=point.get("port"),
+            machine=_machine(point["machine"]) if point else Machine(),
+            model=point.get("model"),
+            running=scratch.is_running(self.folder),
+            window=latest and latest["window"],
+            time=latest and latest["time"],
+            age_s=age_s,
+            verdict_age_s=age_s + latest["unjudged_s"]
+            if latest and latest["unjudged_s"] is not None
+            else None,
+            overview=overview or {"alarm": None, "changed": None, "bands": []},
+            sensor=sensor,
+            other_sensor=other_sensor,
+        )
+
+    def memory(self) -> Memory:
+        from edge.storage.editor import stored_memory
+
+        with reading(self.folder) as database:
+            return stored_memory(database)
+
+    def setup(self) -> Setup | None:
+        """What the baseline was learned with. A damaged baseline must not keep an alarm from being shown."""
+        with suppress(DamagedState):
+            return self.memory().setup
+        return None
+
+    def events(self, limit: int = 200, *, lasting_only: bool = False) -> list[StoredEvent]:
+        """The newest, in the order in which they happened. `lasting_only` leaves out gaps and the like."""
+        unsaved = self._unsaved().get("events", [])
+        with reading(self.folder) as database:
+            saved = database.events(limit, lasting_only=lasting_only)
+        found = {each["id"]: each for each in saved + unsaved if not lasting_only or each["event"] in LASTING}
+        return list(found.values())[-limit:]
+
+    def trend(self, seconds: float | None = None) -> list[TrendRow]:
+        """The last `seconds` of history, or all of it, in the finest rows that reach that far back.
+
+        Rows are in the order in which they happened: where the clock jumped, their times may go back.
+        """
+        unsaved = self._unsaved().get("trend", [])
+        with reading(self.folder) as database:
+            if seconds is None:
+                days = database.trend(86_400, ROWS_KEPT[86_400])
+                seconds = 86_400 + (
+                    max(d["time"] for d in days) - min(d["time"] for d in days) if days else 0
+                )
+            step = next((s for s, kept in ROWS_KEPT.items() if s * kept >= seconds), max(ROWS_KEPT))
+            saved = database.trend(step, math.ceil(min(seconds / step + 1, ROWS_KEPT[step])))
+        # A row only grows, so of its two copies the fuller is the later.
+        both = sorted(saved + unsaved, key=lambda row: row["windows"])
+        by_seq = {row["seq"]: row for row in both if row["seconds"] == step}
+        rows = [by_seq[seq] for seq in sorted(by_seq)]
+        return [row for row in rows if row["time"] >= rows[-1]["time"] - seconds]
+
+    def captures(self) -> list[Capture]:
+        """The signal around each alarm, as far as it is still kept, oldest first."""
+        events = self.events(1000, lasting_only=True)
+        found = [Capture(self.folder / CAPTURES / Path(e["capture"]).name, e) for e in events if e["capture"]]
+        return [capture for capture in found if capture.path.is_file()]
+
+    def signal(self) -> Signal | None:
+        """A recent window of raw signal: at most 10 s older than the latest while `run` is going."""
+        from edge.storage.signals import Signal
+
+        data = self._live("signal")
+        if data is None:
+            with reading(self.folder) as database:
+                data = database.signal()
+        return Signal.from_bytes(data) if data else None
+
+
+def _machine(fields: dict[str, Any]) -> Machine:
+    values: dict[str, Any] = {key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()}
+    values["bearings"] = tuple(Bearing(**each) for each in fields["bearings"])
+    return Machine(**values)

@@ -1,0 +1,1 @@
+"""What all recipes share: plans, runs, early stopping, bundling."""
