@@ -71,7 +71,7 @@ class Segmenter:
         for number, label in enumerate(labels):
             if members := [entry for entry in entries if entry.label == label]:
                 rows = np.concatenate([self._of(entry, -(-per_class // len(members))) for entry in members])
-                parts.append(Rows(analysis, np.full(len(analysis), number)).thinned(per_class))
+                parts.append(Rows(rows, np.full(len(rows), number)).thinned(per_class))
         return Rows.joined(*parts)
 
     def _of(self, entry: Entry, count: int) -> Floats:
