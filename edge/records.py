@@ -5,7 +5,15 @@ from __future__ import annotations
 from typing import Literal, NamedTuple, TypedDict
 
 State = Literal["learning", "ok", "changed", "alarm", "stopped", "sensor_fault", "speed_unstable"]
-Severity = Literal["warning", "danger"]
+Severity = Literal["warning", "danger"]  # of an alarm
+Grade = Literal["watch", "warning", "danger"]  # the severity of a finding
+
+
+class FindingRecord(TypedDict):
+    kind: str
+    part: str | None  # the user's name for the component
+    severity: Grade
+    evidence: str
 
 
 class WindowRecord(TypedDict):
@@ -19,10 +27,11 @@ class WindowRecord(TypedDict):
     severity: Severity | None  # set while the state is `alarm`
     reason: str | None
     evidence: list[str]  # one sentence per finding, strongest first
+    findings: list[FindingRecord]  # the gravest first
     fault_db: float | None  # the strongest fault line above the envelope spectrum's floor
     score_ods: float | None
     rpm: float | None
-    rpm_source: Literal["stated", "measured", "tachometer"] | None
+    rpm_source: Literal["stated", "measured", "estimated", "tachometer"] | None
     progress: float | None  # 0 to 1 while a baseline is being gathered
     worn: bool  # the baseline is that of a bearing known to be worn
     unit: str | None
@@ -53,6 +62,7 @@ class SummaryRecord(TypedDict):
     windows: int
     reason: str | None  # why there is no verdict, or why a healthy source is not `ok`
     evidence: list[str]
+    findings: list[FindingRecord]
     axes: list[str]
     sample_rate: float | None
     rpm: float | None

@@ -119,8 +119,8 @@ class Commissioning:
 
     def _sound(self, window: Window, analysis: Analysis, stored: Band | None, start: Band | None) -> bool:
         diagnosis = diagnose(self._model.shipped or self._model, analysis)
-        evidence = ". ".join(diagnosis.finding.evidence)
-        fault = f"{diagnosis.finding.label}: {evidence}" if diagnosis.clearly_faulty else None
+        evidence = ". ".join(diagnosis.evidence)
+        fault = f"{diagnosis.label}: {evidence}" if diagnosis.bearing.plain else None
         signs = [self._signs(analysis, band) for band in (stored, start) if band]
         fault = fault or next(filter(None, (each.beyond_load for each in signs)), None)
         self._lately.append(fault is not None)

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 
 from edge.baseline.bands import Band
-from edge.baseline.distance import LIMIT_DB, Distance, distance, expected_lines
-from edge.detectors.diagnosis import SHAFT_RISE_DB, SURE
+from edge.baseline.distance import LIMIT_DB, Distance, distance
+from edge.detectors.bearing import SHAFT_RISE_DB, SURE, judge
 from edge.dsp.analysis import Analysis
 from edge.model.bundle import Model
 
-_FAULT_BELIEF = 0.5
 _FAULTY_SHARE = 0.25
 _MARGIN_DB = 0.5  # learning ends a little short of the limit, so that the state does not flap there
 _QUIETER_DB = 14.0
@@ -30,23 +29,12 @@ class Signs:
 
     @classmethod
     def of(cls, model: Model, analysis: Analysis, band: Band, in_band: bool) -> Signs:
-        judge, fault = model.shipped or model, None
-        # At another speed other healthy lines stand out, so a fault must also show without the baseline.
-        expected = expected_lines(analysis, band)
-        for known in (expected,) if in_band else (None, expected):
-            reading = judge.front_end.read(analysis, known)
-            embedded = judge.extract(reading.features)
-            rows = judge.head.probabilities(embedded)
-            odds = reading.pool(rows)
-            if 1 - odds[0] < _FAULT_BELIEF:
-                break
-        else:
-            finding = reading.explain(judge.labels[1 + int(odds[1:].argmax())], embedded, rows)
-            fault = next(iter(finding.evidence), "faint lines of a bearing fault")
+        model = model.shipped or model
+        with_shipped_head = replace(band, steps=(replace(band.steps[-1], head=model.head),))
+        verdict = judge(model, analysis, with_shipped_head, drift=False)
+        fault = next(iter(verdict.evidence), "faint lines of a bearing fault") if verdict.damaged else None
         allowed = (1.5 if in_band else 2.0) * band.reference.impulsiveness + 0.1
-        return cls(
-            fault, 1 - float(odds[0]), analysis.impulsiveness / allowed, distance(analysis, band, in_band)
-        )
+        return cls(fault, verdict.belief, analysis.impulsiveness / allowed, distance(analysis, band, in_band))
 
     @property
     def beyond_load(self) -> str | None:

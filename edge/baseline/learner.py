@@ -98,7 +98,7 @@ class Learner:
         else:
             unfit = (
                 diagnose(self._model.shipped, analysis) if self._model.shipped else diagnosis
-            ).clearly_faulty
+            ).bearing.plain
         if unfit:
             watch.skipped += 1
         elif not signs and self._has_risen(analysis, training_set):
@@ -147,7 +147,7 @@ class Learner:
         barred: str | None,
         events: list[Event],
     ) -> Memory:
-        score = diagnosis.score_ods or 0.0
+        score = diagnosis.bearing.score_ods or 0.0
         watch.drifting.append(score > DRIFT_LIMIT)
         watch.wait -= 1
         if watch.training_set is None:
@@ -240,7 +240,7 @@ class Learner:
         change = memory.change
         self._odd.append(odd and not change)
         if change is None:
-            if not odd or memory.alarm or diagnosis.impacts or diagnosis.distance is None:
+            if not odd or memory.alarm or diagnosis.bearing.damaged or diagnosis.distance is None:
                 self._odd_clips = self._odd_clips if any(self._odd) else ()
                 return memory
             clips = self._odd_clips = latest((*self._odd_clips, Clip.of(diagnosis.analysis)))
@@ -250,14 +250,16 @@ class Learner:
             return self._changed(memory, diagnosis, clips, diagnosis.distance.cause, events)
         if not _concerns(change, diagnosis):
             return memory
-        drifting = diagnosis.in_band and (diagnosis.score_ods or 0) > DRIFT_LIMIT
-        self._calm = 0 if odd or drifting or diagnosis.finding.label != "normal" else self._calm + 1
+        drifting = diagnosis.in_band and (diagnosis.bearing.score_ods or 0) > DRIFT_LIMIT
+        self._calm = 0 if odd or drifting or diagnosis.label != "normal" else self._calm + 1
         if self._calm >= _CALM_WINDOWS and (diagnosis.in_band or self._watches[-1].said is None):
             events.append(Event("settled", "the signal is like the baseline again"))
             return replace(memory, change=None)
         # `accept` must learn the machine as it is now, and see a fault that has come since.
         self._since_change += 1
-        moved = abs(overall_db(diagnosis.analysis) - change.level_db) > _REFRESH_DB or diagnosis.impacts
+        moved = (
+            abs(overall_db(diagnosis.analysis) - change.level_db) > _REFRESH_DB or diagnosis.bearing.damaged
+        )
         if not memory.alarm and self._since_change >= (_REFRESH_WINDOWS // 20 if moved else _REFRESH_WINDOWS):
             self._since_change = 0
             clips = (Clip.of(diagnosis.analysis),)

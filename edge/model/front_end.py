@@ -13,7 +13,7 @@ from edge.dsp.arrays import Doubles, Floats, Indexes
 
 
 @dataclass(frozen=True)
-class Finding:
+class Explanation:
     """What one window shows, before it is compared with the baseline's levels."""
 
     label: str
@@ -35,7 +35,7 @@ class Reading(Protocol):
     def pool(self, probabilities: Doubles) -> Doubles:
         """The window's probabilities from those of its rows."""
 
-    def explain(self, label: str, embedded: Floats, probabilities: Doubles) -> Finding:
+    def explain(self, label: str, embedded: Floats, probabilities: Doubles) -> Explanation:
         """The evidence for the likeliest `label`, which gives way to another if it cannot be upheld."""
 
 

@@ -15,7 +15,7 @@ from edge.indicators.families import ELEMENTS, FREE, Families, OrderSpectra
 from edge.machine.components import Bearing
 from edge.model import evidence
 from edge.model.bundle import Bundle
-from edge.model.front_end import Finding, FrontEnd, SyntheticFaults
+from edge.model.front_end import Explanation, FrontEnd, SyntheticFaults
 from edge.model.mimics import race_at, true_element
 from edge.model.order_features import describe
 from edge.simulation.defects import Defect, add_defect
@@ -63,11 +63,11 @@ class OrdersReading:
         line = evidence.line_of(analysis, self.matches[row], ELEMENTS.index(likeliest))
         return _believing(pooled, belief / 2) if line.height < _STRONG else pooled
 
-    def explain(self, label: str, embedded: Floats, probabilities: Doubles) -> Finding:
+    def explain(self, label: str, embedded: Floats, probabilities: Doubles) -> Explanation:
         row = self._row(probabilities)
         analysis, families = self.analysis, self.matches[row]
         if label not in (*ELEMENTS, "unlocated"):
-            return Finding(label, fault_db=evidence.strongest_db(analysis, families))
+            return Explanation(label, fault_db=evidence.strongest_db(analysis, families))
         seen = (embedded @ self.presence[:-1] + self.presence[-1] > _PRESENT).tolist()
         if label in ELEMENTS:
             odds = probabilities[row]
@@ -83,7 +83,7 @@ class OrdersReading:
             race = None if analysis.blind or plainness < 1 else race_at(families, line)
             if race is None:
                 sentences = [evidence.unmatched(analysis, families, line)] if line.harmonics else []
-                return Finding(label, sentences, line.db, plainness)
+                return Explanation(label, sentences, line.db, plainness)
             label = ELEMENTS[race]
         likeliest = ELEMENTS.index(label)
         line = evidence.line_of(analysis, families, likeliest)
@@ -99,7 +99,7 @@ class OrdersReading:
         sentences = evidence.of_elements(analysis, self.matches, (row, element, line), others)
         if more and not line.harmonics:
             del sentences[0]
-        return Finding(label, sentences + more, line.db, line.depth / _sound_depth(analysis, label))
+        return Explanation(label, sentences + more, line.db, line.depth / _sound_depth(analysis, label))
 
     def _row(self, probabilities: Doubles) -> int:
         """One bearing's fault is a stranger to the other: the bearing that explains the lines speaks."""

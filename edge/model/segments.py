@@ -12,7 +12,7 @@ from edge.dsp import fft
 from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Doubles, Floats
 from edge.model.bundle import Bundle
-from edge.model.front_end import Finding, SyntheticFaults
+from edge.model.front_end import Explanation, SyntheticFaults
 from firmware_bridge.errors import UserError
 
 _MOST_SEGMENTS = 24  # 2 s at 12 kHz; a slow shaft's long window is sampled evenly
@@ -58,11 +58,13 @@ class SegmentReading:
         pooled: Doubles = probabilities.mean(0)
         return pooled
 
-    def explain(self, label: str, embedded: Floats, probabilities: Doubles) -> Finding:
+    def explain(self, label: str, embedded: Floats, probabilities: Doubles) -> Explanation:
         if label == self.labels[0] or label not in self.labels:
-            return Finding(label)
+            return Explanation(label)
         votes = np.count_nonzero(probabilities.argmax(1) == self.labels.index(label))
-        return Finding(label, [f"{votes} of {len(probabilities)} segments look like the model's {label!r}"])
+        return Explanation(
+            label, [f"{votes} of {len(probabilities)} segments look like the model's {label!r}"]
+        )
 
 
 class SegmentFrontEnd:

@@ -29,7 +29,7 @@ class AlarmRule:
     def observe(
         self, alarm: Alarm | None, diagnosis: Diagnosis, impacts: bool, zone: str | None
     ) -> tuple[Alarm | None, list[Event]]:
-        self._recent.append(diagnosis.finding.label if impacts else None)
+        self._recent.append(diagnosis.label if impacts else None)
         if alarm is None:
             return self._raise(diagnosis) if impacts else (None, [])
         analysis = diagnosis.analysis
@@ -44,7 +44,7 @@ class AlarmRule:
             reason = f"{CLEAR_WINDOWS} healthy windows in a row at the speed at which the alarm arose"
             return None, [Event("cleared", reason, alarm.label)]
         events = []
-        label = diagnosis.finding.label
+        label = diagnosis.label
         if (
             impacts
             and label not in (alarm.label, "unlocated")
@@ -64,12 +64,12 @@ class AlarmRule:
         labels = [label for label in self._recent if label]
         lately = [label for label in list(self._recent)[-_RAISE_OF:] if label]
         # Faint lines must persist for longer than plain ones.
-        quick = len(lately) >= _RAISE_WINDOWS and diagnosis.fault_belief > 0.8
+        quick = len(lately) >= _RAISE_WINDOWS and diagnosis.bearing.belief > 0.8
         if not quick and len(labels) < _SLOW_RAISE_WINDOWS:
             return None, []
         named = Counter(label for label in (lately if quick else labels) if label != "unlocated")
         label = named.most_common(1)[0][0] if named else "unlocated"
-        if label != diagnosis.finding.label and len(labels) < _SLOW_RAISE_WINDOWS:
+        if label != diagnosis.label and len(labels) < _SLOW_RAISE_WINDOWS:
             return None, []  # wait for a window whose evidence is that of the label
         analysis = diagnosis.analysis
         self._healthy = self._grave = 0
@@ -88,7 +88,7 @@ def escalate(alarm: Alarm, why: str) -> tuple[Alarm, Event]:
 
 
 def _reason(diagnosis: Diagnosis) -> str:
-    return ". ".join(diagnosis.finding.evidence) or f"the model keeps finding {diagnosis.finding.label!r}"
+    return ". ".join(diagnosis.evidence) or f"the model keeps finding {diagnosis.label!r}"
 
 
 def _gravity(alarm: Alarm, diagnosis: Diagnosis, zone: str | None) -> str | None:

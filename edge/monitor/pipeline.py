@@ -147,7 +147,7 @@ class Monitor:
                 )
                 events.append(Event("baseline_bandwidth", reason))
             band = narrowed(band, self._model, top_hz)
-        diagnosis = diagnose(self._model, analysis, band)
+        diagnosis = diagnose(self._model, analysis, band, intake.format.unit)
         drop_db = diagnosis.distance.drop_db if diagnosis.distance else 0
         if still := standstill(analysis, intake.format.unit, drop_db):
             return replace(measurement, analysis=None, state="stopped", reason=still), None
@@ -161,13 +161,20 @@ class Monitor:
         events += other_speed(diagnosis.analysis)
         if (
             intake.top_hz > _MUCH_WIDER * analysis.top_hz
-            and not diagnosis.impacts
+            and not diagnosis.bearing.damaged
             and not (band and band.reference.worn)
         ):
             # The baseline knows nothing of the upper bands, but a plain fault there is still a fault.
             wide = diagnose(self._model, analysis.within(intake.top_hz))
-            if wide.clearly_faulty:
-                diagnosis = diagnosis.overruled(wide)
+            if wide.bearing.plain:
+                diagnosis = replace(
+                    wide,
+                    analysis=analysis,
+                    bearing=replace(wide.bearing, score_ods=diagnosis.bearing.score_ods),
+                    band=band,
+                    in_band=diagnosis.in_band,
+                    distance=diagnosis.distance,
+                )
         return measurement, diagnosis
 
     def _shared_top_hz(self, band: Band | None) -> float:
@@ -178,11 +185,11 @@ class Monitor:
         """Alarm, levels and learning. `setup` is None where the stored baseline does not fit."""
         assert measurement.levels is not None
         memory, learning = self._current, self.memory is not None and setup is not None
-        impacts = diagnosis.impacts
+        impacts = diagnosis.bearing.damaged
         if learning and diagnosis.band is None:
             # A sound bearing's faint lines are about to be learned, and must not stop that with an alarm.
             shipped = self._model.shipped
-            impacts = (diagnose(shipped, diagnosis.analysis) if shipped else diagnosis).clearly_faulty
+            impacts = (diagnose(shipped, diagnosis.analysis) if shipped else diagnosis).bearing.plain
         self._verdicts += 1
         self._with_impacts += impacts
         self._standing_out += diagnosis.stands_out
@@ -227,16 +234,17 @@ class Monitor:
             source=self._intake.source,
             t=round(t, 3),
             seconds=round(seconds, 4),
-            label=diagnosis.finding.label if diagnosis else None,
+            label=diagnosis.label if diagnosis else None,
             probabilities={label: round(p, 4) for label, p in diagnosis.probabilities.items()}
             if diagnosis
             else {},
             state=state,
             severity=memory.alarm.severity if memory.alarm else None,
             reason=measurement.reason or measurement.dead_axes or _why(state, memory, diagnosis),
-            evidence=diagnosis.finding.evidence if diagnosis else [],
-            fault_db=_short(diagnosis.finding.fault_db) if diagnosis else None,
-            score_ods=_short(diagnosis.score_ods) if diagnosis else None,
+            evidence=diagnosis.evidence if diagnosis else [],
+            findings=[each.record() for each in diagnosis.findings] if diagnosis else [],
+            fault_db=_short(diagnosis.bearing.fault_db) if diagnosis else None,
+            score_ods=_short(diagnosis.bearing.score_ods) if diagnosis else None,
             rpm=round(60 * analysis.shaft_hz, 1) if analysis else None,
             rpm_source=analysis.source if analysis else None,
             progress=_short(progress),
@@ -250,14 +258,14 @@ class Monitor:
             zone=self._zone(measurement),
         )
         self._tally.add(
-            record, plain=diagnosis is not None and diagnosis.impacts and diagnosis.clearly_faulty
+            record, plain=diagnosis is not None and diagnosis.bearing.damaged and diagnosis.bearing.plain
         )
         return record
 
 
 def _why(state: State, memory: Memory, diagnosis: Diagnosis | None) -> str | None:
     """The reason for a state that the window's own evidence does not give."""
-    if diagnosis is None or diagnosis.finding.label != "normal":
+    if diagnosis is None or diagnosis.label != "normal":
         return None
     if state == "alarm":
         return (

@@ -61,6 +61,7 @@ class Tally:
             windows=self.windows,
             reason=why_empty if last is None else last["reason"] if label in (None, "normal") else None,
             evidence=clearest["evidence"] if clearest else [],
+            findings=clearest["findings"] if clearest else [],
             axes=list(form.axes) if form else [],
             sample_rate=form.rate_hz if form else None,
             rpm=clearest["rpm"] if clearest else None,

@@ -84,7 +84,7 @@ def _on_device(run: Run, healthy: Sequence[Entry], test: Sequence[Entry], faults
 
     def forced(analysis: Analysis) -> str:
         """The paper's network has no `unlocated`. Where the device says that, the likeliest fault counts."""
-        label = diagnose(model, analysis, memory.nearest(analysis.shaft_hz)).finding.label
+        label = diagnose(model, analysis, memory.nearest(analysis.shaft_hz)).label
         if label in (HEALTHY, *faults):
             return label
         odds = model.head.probabilities(model.extract(model.front_end.read(analysis, None).features))[0]

@@ -1,0 +1,42 @@
+"""What a detector reports: one thing that is wrong with the machine, with the figures behind it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from edge.records import FindingRecord, Grade
+
+GRADES: tuple[Grade, ...] = ("watch", "warning", "danger")
+BEARING_KINDS = ("outer", "inner", "ball", "cage", "bearing")
+
+
+@dataclass(frozen=True)
+class Indicator:
+    """A measured value. Its name is the same in every window, so that it can be trended."""
+
+    name: str
+    value: float
+    unit: str
+    rise_db: float | None = None  # over the baseline
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str  # one of the kinds in docs/diagnosis.md, or a class of the user's own model
+    severity: Grade
+    evidence: str
+    part: str | None = None  # the user's name for the component
+    belief: float = 1.0
+    indicators: tuple[Indicator, ...] = ()  # the first is the one to trend
+    lines_hz: tuple[float, ...] = ()  # the lines that it explains, the fundamental first
+
+    def record(self) -> FindingRecord:
+        return FindingRecord(kind=self.kind, part=self.part, severity=self.severity, evidence=self.evidence)
+
+
+def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """Among equals a named cause comes before an unexplained one, and otherwise the order stays."""
+    return tuple(
+        sorted(findings, key=lambda each: (-GRADES.index(each.severity), each.kind == "unexplained"))
+    )
