@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 
 Samples = NDArray[np.float32]
 Unit = Literal["g", "m/s2"]
-StatedUnit = Literal["g", "mg", "m/s2"]
+StatedUnit = Literal["g", "mg", "m/s2", "mm/s2"]
 
 
 def in_base_unit(stated: StatedUnit | None) -> tuple[Unit | None, float]:
     """The unit that a stream then has, and the factor that takes the source's values there."""
+    if stated == "mm/s2":
+        return "m/s2", 1e-3
     return ("g", 1e-3) if stated == "mg" else (stated, 1.0)
 
 

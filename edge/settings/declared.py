@@ -76,9 +76,11 @@ class Settings:
     )
     unit: StatedUnit | None = _setting(
         "signal",
-        "g|mg|m/s2",
+        "g|mg|m/s2|mm/s2",
         "where the source does not say",
-        one_of({"g": "g", "mg": "mg"} | dict.fromkeys(("m/s2", "m/s^2", "m/s²"), "m/s2")),
+        one_of(
+            {"g": "g", "mg": "mg"} | {f"{m}/s{n}": f"{m}/s2" for m in ("m", "mm") for n in ("2", "^2", "²")}
+        ),
     )
     tacho: str | None = _setting("signal", "CHANNEL", "the channel that holds a tachometer's pulses")
 

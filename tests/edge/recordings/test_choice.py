@@ -100,9 +100,10 @@ def test_counts_about_the_middle_of_their_range_are_left_alone_even_if_clipped(t
     assert np.array_equal(play(table(tmp_path, [T, counts])).samples[:, 0], counts)
 
 
-def test_a_stated_mg_becomes_g(tmp_path, play):
-    found = play(table(tmp_path, [T, 1000 * HISS]), unit="mg")
-    assert found.unit == "g" and np.allclose(found.samples[:, 0], HISS, atol=1e-5)
+@pytest.mark.parametrize(("stated", "unit"), [("mg", "g"), ("mm/s2", "m/s2")])
+def test_a_stated_thousandth_becomes_its_unit(tmp_path, play, stated, unit):
+    found = play(table(tmp_path, [T, 1000 * HISS]), unit=stated)
+    assert found.unit == unit and np.allclose(found.samples[:, 0], HISS, atol=1e-5)
 
 
 def test_a_speed_from_the_header_is_told_where_it_is_used(tmp_path):
