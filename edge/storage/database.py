@@ -177,7 +177,7 @@ class Database:
         return [json.loads(record) for (record,) in self._select(query)]
 
     def add_events(self, events: Iterable[StoredEvent]) -> None:
-        """Where the point publishes to a broker, they join its outbox."""
+        """Where the point publishes or notifies, they join its outbox."""
         unsent = bool(self.fact("publishes"))
         rows = [(each["id"], each["event"] in LASTING, unsent, json.dumps(each)) for each in events]
         self._connection.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", rows)

@@ -12,7 +12,7 @@ import json
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,7 +55,7 @@ class Recorder:
 
     def __init__(self, folder: Path, point: Point, *, publishes: bool = False, clock: Clock | None = None):
         self.notices: list[Notice] = []  # for the caller to take and report
-        self.outbox: dict[str, StoredEvent] = {}  # events that the broker has not confirmed, by id
+        self.outbox: dict[str, StoredEvent] = {}  # events that the outputs have not taken, by id
         self.failing = False
         self._clock = clock or Clock()
         self._point, self._publishes = point.as_fact(), publishes
@@ -80,6 +80,7 @@ class Recorder:
             self._open()
             with self._database.transaction():
                 self._adopt()
+                self.notifications: Any = self._database.fact("notifications")  # as last noted
                 self._verdict_at = self._resumed_verdict_at(self._database.fact("latest"))
                 self._trend = Trend(row for step in ROWS_KEPT for row in self._database.trend(step, 1))
             self._commit()
@@ -106,6 +107,7 @@ class Recorder:
         self._saved_milestones = _milestones(self._saved_memory.overview())
         self._facts |= {"point": self._point, "publishes": self._publishes, "latest": self._latest}
         self._facts |= {"sensor": self.sensor, "other_sensor": self._other_sensor}
+        self._facts["notifications"] = self.notifications
         self._urgent = self._unshown = self._signal_wanted = True
         reason = (
             f"the state in {self._folder} was deleted or replaced while in use. Its history is gone, but a "
@@ -132,6 +134,11 @@ class Recorder:
     def verdict_age_s(self) -> float | None:
         """Since the last window with a label, be it of an earlier run."""
         return None if self._verdict_at is None else round(self._clock.steady() - self._verdict_at, 1)
+
+    @property
+    def overview(self) -> Mapping[str, Any]:
+        """Of `self.memory`."""
+        return self._overview
 
     def _adopt(self) -> None:
         self.memory = self._saved_memory = stored_memory(self._database)
@@ -186,6 +193,11 @@ class Recorder:
         for each in ids:
             self.outbox.pop(each, None)
             self._sent.add(each)
+
+    def note_notifications(self, waiting: object) -> None:
+        """Saved in one commit with what `note_sent` is told next, so an event is always in one of the two."""
+        self.notifications = self._facts["notifications"] = waiting
+        self._urgent = True
 
     def record(
         self, records: Iterable[Record], memory: Memory, signal: tuple[Format, Samples] | None
