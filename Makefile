@@ -3,7 +3,7 @@ PYTHON ?= python3
 DEVICE := .venv
 DEV := .venv-dev
 
-.PHONY: demo test lint model
+.PHONY: demo test lint model tflite
 
 demo: $(DEVICE)/.installed
 	$(DEVICE)/bin/edge-diag demo
@@ -22,6 +22,11 @@ model: $(DEV)/.installed
 	rm -rf runs/shipped
 	$(DEV)/bin/edge-diag train --recipe orders --seed 0 --out runs/shipped
 	$(DEV)/bin/edge-diag export runs/shipped --format onnx --out edge/model/default.bundle
+	$(MAKE) tflite
+
+# Writes the shipped model again as TFLite, for boards on which onnxruntime does not start.
+tflite: $(DEV)/.installed
+	$(DEV)/bin/edge-diag export --shipped --format tflite --out edge/model/default-tflite.bundle
 
 $(DEVICE)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(DEVICE)
@@ -30,5 +35,5 @@ $(DEVICE)/.installed: pyproject.toml
 
 $(DEV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(DEV)
-	$(DEV)/bin/pip install --quiet --constraint constraints.txt --editable ".[dev,train,tflite,page]"
+	$(DEV)/bin/pip install --quiet --constraint constraints.txt --editable ".[dev,train,tflite,page,notify,audio]"
 	touch $@

@@ -6,12 +6,19 @@ import importlib
 import importlib.util
 import os
 import threading
+import zipfile
 from collections.abc import Callable
+from pathlib import Path
 
 from edge.dsp.arrays import Floats
-from firmware_bridge.errors import UserError
+from firmware_bridge.errors import UsageError, UserError
 
 Extractor = Callable[[Floats], Floats]  # (rows, ...) features to (rows, embedding)
+
+# A variable and not an option: it concerns the board, and every command that loads a model.
+RUNTIME_VARIABLE = "EDGE_DIAG_RUNTIME"
+SHIPPED_ONNX = Path(__file__).with_name("default.bundle")
+SHIPPED_TFLITE = Path(__file__).with_name("default-tflite.bundle")
 
 
 def onnx_extractor(model: bytes, provider: str | None = None) -> Extractor:
@@ -59,8 +66,8 @@ def tflite_extractor(model: bytes, provider: str | None = None) -> Extractor:
     package = next(filter(importlib.util.find_spec, ("ai_edge_litert", "tflite_runtime")), None)
     if package is None:
         raise UserError(
-            "this bundle is in TFLite format, and no runtime for it is installed.\n"
-            "Run `pip install ai-edge-litert`, or export the model with --format onnx."
+            "the model is in TFLite format, and no runtime for it is installed.\n"
+            "Run `pip install ai-edge-litert`, or use a model that was exported with --format onnx."
         )
     interpreter = importlib.import_module(f"{package}.interpreter").Interpreter(
         model_content=model, num_threads=1
@@ -84,7 +91,22 @@ def tflite_extractor(model: bytes, provider: str | None = None) -> Extractor:
     return extract
 
 
+def _onnx_in_chosen_runtime(model: bytes, provider: str | None = None) -> Extractor:
+    """The shipped extractor also exists as TFLite. The ONNX bundle's self-check proves the two equal."""
+    runtime = os.environ.get(RUNTIME_VARIABLE) or "onnx"
+    if runtime not in BACKENDS:
+        raise UsageError(f"{RUNTIME_VARIABLE} is {runtime!r}: set it to {' or '.join(BACKENDS)}.")
+    if runtime == "onnx":
+        return onnx_extractor(model, provider)
+    if model != zipfile.Path(SHIPPED_ONNX, "extractor.onnx").read_bytes():
+        raise UserError(
+            f"this bundle is in ONNX format, and {RUNTIME_VARIABLE} is tflite.\n"
+            "Export the model with --format tflite, or unset the variable."
+        )
+    return tflite_extractor(zipfile.Path(SHIPPED_TFLITE, "extractor.tflite").read_bytes(), provider)
+
+
 BACKENDS: dict[str, Callable[[bytes, str | None], Extractor]] = {
-    "onnx": onnx_extractor,
+    "onnx": _onnx_in_chosen_runtime,
     "tflite": tflite_extractor,
 }
