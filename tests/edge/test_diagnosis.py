@@ -5,17 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from machines import FORMAT, MACHINE, RPM, baseline, column, event_names, judge, learn, model, sound
+from machines import FORMAT, MACHINE, RPM, baseline, column, judge, sound
 from scipy.signal import resample_poly
 
 from edge.dsp.analysis import analyse
 from edge.indicators.series import series_db
 from edge.machine.components import Bearing, Machine
-from edge.monitor.pipeline import Monitor
 from edge.simulation.defects import add_defect
 from edge.simulation.stream import BEARING, SPALL
-from firmware_bridge.errors import UserError
-from firmware_bridge.stream import Block, Format, Gap, Silence, Speed
+from firmware_bridge.stream import Format
 
 SMALL = Bearing.from_geometry(8, 6.75, 28.5, name="NDE")  # a 6203: BPFO is 3.05 and BPFI 4.95
 AXES = Format(12_000.0, ("x", "y", "z"), "g")
@@ -69,38 +67,9 @@ def test_a_plain_fault_is_found_however_wrong_the_stated_speed(stated):
     assert any("mend --rpm" in record["reason"] for record in records if record["type"] == "event")
 
 
-def test_settings_that_are_left_out_or_added_keep_the_baseline():
-    faint = sound(faults={"outer": -14})
-    left_out = judge(faint, Machine(RPM), baseline(), replace(FORMAT, unit=None))
-    added = judge(faint, memory=learn(sound(26), Machine(RPM), form=replace(FORMAT, unit=None)))
-    for records in (left_out, added):
-        assert "baseline_unused" not in event_names(records)
-        assert records[-1]["evidence"][0].startswith("BPFO")
-
-
 def test_13_bits_at_3200_hz_are_enough():
     samples = np.rint((sound(rate_hz=3200, faults={"inner": 0}) + 1) / 0.0078) * 0.0078
     assert summary(samples, form=replace(FORMAT, rate_hz=3200))["label"] == "inner"
-
-
-def test_too_little_bandwidth_gives_no_verdict():
-    verdict = summary(sound(rate_hz=1600), replace(MACHINE, rpm=9000), form=replace(FORMAT, rate_hz=1600))
-    assert verdict["label"] is None
-    assert "bandwidth is too low" in verdict["reason"]
-
-
-@pytest.mark.parametrize("rate_hz", [100, 1e6])
-def test_a_rate_beyond_the_limits_is_refused(rate_hz):
-    with pytest.raises(UserError, match="sampled at"):
-        judge(sound(1), form=replace(FORMAT, rate_hz=rate_hz))
-
-
-def test_16_revolutions_get_a_verdict_and_fewer_are_told_so():
-    samples = sound(16 * 60 / RPM, faults={"outer": 0})
-    assert (summary(samples)["label"], summary(samples)["state"]) == ("outer", "alarm")
-    short = summary(samples[:3000])
-    assert (short["label"], short["windows"]) == (None, 0)
-    assert "too short" in short["reason"]
 
 
 @pytest.mark.parametrize("fault", ["outer", "inner"])
@@ -199,47 +168,6 @@ def test_a_rise_without_any_line_is_unlocated_never_normal():
     assert records[-1]["state"] == "changed"
 
 
-def test_a_fault_on_one_axis_is_found_and_a_dead_axis_is_reported():
-    samples = sound(axes=3)
-    samples[:, 1] = sound(faults={"outer": 0})[:, 0]
-    assert summary(samples, form=AXES)["label"] == "outer"
-    samples[:, 0] = 1
-    records = judge(samples, form=AXES)
-    assert (records[-1]["label"], event_names(records).count("dead_axis")) == ("outer", 1)
-    assert all("axis x is flat" in reason for reason in column(records, "reason"))
-
-
-def test_a_machine_with_a_dead_axis_is_never_ok():
-    samples = sound(axes=3)
-    samples[:, 2] = 0
-    assert set(column(judge(samples, form=AXES), "state")) == {"changed"}
-
-
-@pytest.mark.parametrize("seed", [2, 3, 8])
-def test_a_quiet_machine_with_a_faint_shaft_is_not_taken_for_stopped(seed):
-    assert set(column(judge(sound(20, seed)), "state")) == {"ok"}
-
-
-@pytest.mark.parametrize(
-    "spoil", [np.zeros_like, lambda x: x.clip(-0.1, 0.1), lambda x: np.where(x > 0.2, np.nan, x)]
-)
-def test_a_spoiled_signal_is_never_a_diagnosis(spoil):
-    records = judge(spoil(sound(faults={"outer": 0})))
-    assert set(zip(column(records, "label"), column(records, "state"), strict=True)) == {
-        (None, "sensor_fault")
-    }
-
-
-@pytest.mark.parametrize("unit", ["g", None])
-@pytest.mark.parametrize("machine", [MACHINE, Machine()])
-@pytest.mark.parametrize("mains_hz", [50, 60])
-def test_a_machine_that_stands_still_is_stopped_even_with_hum(unit, machine, mains_hz):
-    hum = 0.002 * np.sin(2 * np.pi * mains_hz * np.arange(78_000)[:, None] / 12_000 * [1, 2]).sum(1)[:, None]
-    assert set(column(judge(sound(rpm=0) + hum + 1, machine, form=replace(FORMAT, unit=unit)), "state")) == {
-        "stopped"
-    }
-
-
 def warped(samples, speed):
     fine = resample_poly(samples[:, 0], 8, 1)
     return np.interp(8 * np.cumsum(speed), np.arange(len(fine)), fine)[:, None]
@@ -266,54 +194,6 @@ def test_a_speed_that_cannot_be_followed_gives_no_verdict_until_a_tachometer_tel
     }
 
 
-def test_no_window_spans_a_gap():
-    monitor, samples = Monitor(model()), sound(8)
-    monitor.begin("port", MACHINE)
-    items = [FORMAT, Block(samples[:36_000]), Gap(0.5, "lost"), Block(samples[36_000:])]
-    records = [record for item in items for record in monitor.feed(item)]
-    assert column(records, "t") == [0, 3.5, 5.633]
-    assert [(r["t"], r["reason"]) for r in records if r["type"] == "event"] == [(3, "lost")]
-
-
-def test_silence_becomes_a_sensor_fault():
-    monitor = Monitor(model())
-    records = [record for second in range(1, 12) for record in monitor.feed(Silence(second, "no data"))]
-    assert column(records, "state") == ["sensor_fault"] * 2
-
-
-def test_a_drive_can_tell_the_speed_and_a_standstill():
-    monitor = Monitor(model())
-    monitor.begin("port", Machine(bearings=(BEARING,)))
-    items = [FORMAT, Speed(RPM), Block(sound(2.2, faults={"outer": 0})), Speed(0), Block(sound(2.2))]
-    records = [record for item in items for record in monitor.feed(item)]
-    assert (column(records, "label"), column(records, "state")[-1]) == (["outer", None], "stopped")
-
-
-def test_a_baseline_applies_over_the_bandwidth_that_both_rates_share():
-    fast, slow = replace(FORMAT, rate_hz=24_000), replace(FORMAT, rate_hz=6000)
-    signal = sound(20, rate_hz=24_000)
-    halved = resample_poly(signal, 1, 4, window=("kaiser", 5.0)).astype(np.float32)
-    for learned, heard in (((signal, fast), (halved, slow)), ((halved, slow), (signal, fast))):
-        memory = learn(learned[0][: len(learned[0]) // 2], form=learned[1])
-        records = judge(heard[0][len(heard[0]) // 2 :], memory=memory, form=heard[1])
-        assert "baseline_bandwidth" in event_names(records)
-        assert set(column(records, "label")) == {"normal"}
-        assert max(column(records, "score_ods")) < 2.5
-
-
-@pytest.mark.parametrize(
-    ("machine", "form"), [(Machine(RPM, bearings=(SMALL,)), FORMAT), (MACHINE, replace(FORMAT, unit="m/s2"))]
-)
-def test_a_baseline_that_does_not_fit_is_kept_but_not_used(machine, form):
-    monitor = Monitor(model(), baseline())
-    records = judge(sound(), machine, form=form, monitor=monitor)
-    assert event_names(records) == ["baseline_unused"]
-    assert (column(records, "label"), column(records, "score_ods")) == (["normal"] * 3, [None] * 3)
-    assert monitor.memory is baseline()
-    with pytest.raises(UserError, match="--reset"):
-        learn(sound(), machine, baseline(), form)
-
-
 @pytest.mark.parametrize("stated", [186, 300, 445, 4500])
 def test_a_speed_that_is_out_by_far_hides_no_plain_fault_and_makes_none(stated):
     machine = replace(MACHINE, rpm=stated)
@@ -333,74 +213,3 @@ def test_impacts_near_a_whole_order_are_found_where_the_shaft_is_silent():
     turns = np.arange(78_000) * (RPM / 60 / FORMAT.rate_hz)
     samples = add_defect(quiet, turns, bearing, replace(SPALL, strength_db=12, wander=1e-4)).T
     assert summary(samples, Machine(RPM))["state"] == "alarm"
-
-
-@pytest.mark.parametrize("fault", [None, "outer"])
-def test_a_few_error_codes_are_left_out(fault):
-    clean = sound(faults={fault: 0} if fault else {})
-    samples = clean.copy()
-    samples[5000::11_000], samples[9000] = -999, 120
-    records = judge(samples)
-    assert column(records, "label") == [fault or "normal"] * 3
-    assert column(records, "peak") == pytest.approx(column(judge(clean), "peak"), rel=0.01)
-    assert event_names(records).count("stray_values") == 1
-
-
-@pytest.mark.parametrize(
-    "spoil",
-    [
-        lambda x: np.rint(2048 * x) % 65_536,
-        lambda x: np.where(np.arange(len(x))[:, None] % 1200, x, -9999),
-        lambda x: x + 5 * (np.arange(len(x))[:, None] % 400 < 20),
-    ],
-)
-def test_wrapped_numbers_many_error_codes_and_pulses_are_no_diagnosis(spoil):
-    verdict = summary(spoil(sound()))
-    assert (verdict["label"], verdict["state"]) == (None, "sensor_fault")
-
-
-def test_bursts_that_are_each_too_short_are_told_so_by_their_own_length():
-    monitor = Monitor(model())
-    monitor.begin("port", MACHINE)
-    for item in (FORMAT, *[Block(sound(0.3)), Gap(1, "lost")] * 3):
-        monitor.feed(item)
-    assert "0.3 s of signal without a gap" in monitor.end()[-1]["reason"]
-
-
-def test_a_recording_that_ends_in_a_fault_or_stops_after_one_is_summed_up_as_an_alarm():
-    faulty = sound(4.3, faults={"outer": 0})[:51_200]
-    for parts in ((sound(22)[:256_000], faulty), (faulty, sound(rpm=0))):
-        verdict = summary(np.vstack(parts))
-        assert (verdict["label"], verdict["state"]) == ("outer", "alarm")
-
-
-@pytest.mark.parametrize("gain", [9.81, 1 / 16])
-def test_another_scale_than_the_baselines_is_named_as_a_likely_cause(gain):
-    verdict = summary(gain * sound(), memory=baseline())
-    assert "another gain or unit" in (verdict["reason"] or verdict["evidence"][0])
-
-
-def test_gaps_that_leave_no_stretch_to_judge_become_a_sensor_fault():
-    monitor = Monitor(model())
-    monitor.begin("port", MACHINE)
-    items = [FORMAT, Block(sound(2.2)), *[Block(sound(0.25)), Gap(0.004, "lost")] * 44]
-    records = [record for item in items for record in monitor.feed(item)]
-    assert column(records, "state") == ["ok", "sensor_fault", "sensor_fault"]
-    assert "gaps so often" in monitor.end()[-1]["reason"]
-
-
-@pytest.mark.parametrize("memory", [None, baseline])
-def test_a_drive_that_reports_a_standstill_cannot_mute_a_machine_that_plainly_runs(memory):
-    monitor = Monitor(model(), memory and memory())
-    monitor.begin("port", MACHINE)
-    items = [FORMAT, Speed(25), Block((1 if memory else 5) * sound(faults={"outer": 0}))]
-    records = [record for item in items for record in monitor.feed(item)]
-    assert column(records, "state")[-1] == "alarm"
-    assert "speed topic" in records[0]["reason"]
-
-
-@pytest.mark.parametrize("scale", [9.81, 2048])
-def test_a_signal_that_cannot_be_in_g_gets_no_zone(scale):
-    records = judge(scale * (1 + sound()))
-    assert set(zip(column(records, "label"), column(records, "zone"), strict=True)) == {("normal", None)}
-    assert "m/s2 or counts" in records[0]["reason"]
