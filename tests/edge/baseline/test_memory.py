@@ -10,6 +10,8 @@ from edge.baseline.memory import Memory
 from edge.monitor.pipeline import Monitor
 from firmware_bridge.stream import Block
 
+DRIFT = {"gain": 1.4, "noise_g": 0.015}
+
 
 def eventful():
     return np.concatenate([sound(56, **DRIFT), sound(10, faults={"outer": 0})])
