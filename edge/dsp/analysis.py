@@ -15,6 +15,7 @@ from edge.dsp.spectrum import Spectrum
 from edge.dsp.speed import CLEAR, Measured, Search, measure_speed
 from edge.machine.components import Machine
 
+SpeedSource = Literal["stated", "measured", "estimated", "tachometer"]
 BLIND_SEARCH = Search(8.0, 65.0)  # 480 to 3900 rpm: motors on the mains, and most drives
 _DOUBTFUL = 7.0
 _CERTAIN = 12.0
@@ -32,7 +33,7 @@ class Analysis:
     envelopes: Envelopes
     shaft_hz: float
     clarity: float
-    source: Literal["stated", "measured", "tachometer"] | None  # None: `shaft_hz` is no better than a guess
+    source: SpeedSource | None  # None: `shaft_hz` is no better than a guess
     blind: (
         bool  # nothing was said of the speed, so it may be a multiple of the true one, or a fault's own rate
     )
@@ -82,6 +83,22 @@ def analysed_top_hz(rate_hz: float, machine: Machine) -> float:
 def reach_orders(machine: Machine) -> float:
     """How far the envelope spectra go: three harmonics of the fastest impacts, with their sidebands."""
     return min(max([23.0, *(3.1 * max(b.bpfi, 2 * b.bsf) + 2 for b in machine.bearings)]), 96.0)
+
+
+def at_known_speed(
+    steady: Floats,
+    rate_hz: float,
+    top_hz: float,
+    machine: Machine,
+    shaft_hz: float,
+    source: SpeedSource | None,
+) -> Analysis:
+    """For stored signal, whose speed was settled when it was heard."""
+    spectrum = Spectrum.of(steady, rate_hz, top_hz)
+    envelopes = Envelopes.of(spectrum, shaft_hz, reach_orders(machine) * shaft_hz)
+    clarity = 0.0 if source in ("stated", None) else _CERTAIN
+    blind = source != "tachometer" and not (machine.rpm or machine.rpm_range)
+    return Analysis(steady, rate_hz, top_hz, machine, spectrum, envelopes, shaft_hz, clarity, source, blind)
 
 
 def analyse(
