@@ -50,6 +50,8 @@ class EventRecord(TypedDict):
     event: str
     label: str | None
     severity: Severity | None
+    kind: str | None  # of the finding that it is about
+    part: str | None
     reason: str
 
 
@@ -78,11 +80,25 @@ class Event(NamedTuple):
     reason: str
     label: str | None = None
     severity: Severity | None = None
+    kind: str | None = None
+    part: str | None = None
+    topic: str | None = None  # tells remarks of one name apart
+
+    def record(self, source: str, t: float) -> EventRecord:
+        return EventRecord(
+            type="event",
+            source=source,
+            t=round(t, 3),
+            event=self.event,
+            label=self.label,
+            severity=self.severity,
+            kind=self.kind,
+            part=self.part,
+            reason=self.reason,
+        )
 
 
 def event(
     source: str, t: float, name: str, reason: str, label: str | None = None, severity: Severity | None = None
 ) -> EventRecord:
-    return EventRecord(
-        type="event", source=source, t=round(t, 3), event=name, label=label, severity=severity, reason=reason
-    )
+    return Event(name, reason, label, severity).record(source, t)

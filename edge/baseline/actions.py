@@ -9,9 +9,11 @@ from edge.baseline import guard
 from edge.baseline.bands import Band
 from edge.baseline.commissioning import Commissioning
 from edge.baseline.memory import Memory
+from edge.baseline.rebuild import fitted
 from edge.baseline.training_set import TrainingSet, narrowed
 from edge.machine.components import Machine
 from edge.model.bundle import Model
+from edge.monitor.conditions import move_all
 from edge.monitor.intake import Intake
 from edge.records import Record
 from firmware_bridge.errors import UserError
@@ -37,18 +39,17 @@ def learn(
 
 def accept(model: Model, memory: Memory, *, force: bool = False) -> tuple[Memory, str]:
     """Makes the changed signal the reference. The one before stays, for `rollback`."""
+    memory, _ = fitted(memory, model)
     change = memory.change
     if memory.alarm and not (force and change):
         raise UserError(
-            f"an alarm stands ({memory.alarm.reason}), and `accept` does not clear alarms.\n"
+            f"an alarm stands ({memory.alarm.evidence}), and `accept` does not clear alarms.\n"
             "After a repair, run `edge-diag learn --reset`. To run on with this bearing, "
             "add --worn and a recording of it, or --port."
         )
     nearest = memory.nearest(change.shaft_hz) if change else None
     if change is None or nearest is None:
         raise UserError("there is nothing to accept: no change from the baseline is waiting.")
-    if memory.setup and memory.setup.model != model.identity:
-        raise UserError("the baseline was learned with another model. Give the same --model as `run` has.")
     stored = memory.band_at(change.shaft_hz)
     top_hz = min(nearest.reference.top_hz, 0.497 * change.clips[-1].rate_hz)
     nearest = narrowed(nearest, model, top_hz)
@@ -67,7 +68,7 @@ def accept(model: Model, memory: Memory, *, force: bool = False) -> tuple[Memory
     band = stored.after(step) if stored else Band(change.shaft_hz, (step,))
     text = f"accepted as the new normal at {60 * change.shaft_hz:.0f} rpm. What had changed: {change.reason}"
     return replace(
-        memory.with_band(band), change=None
+        memory.with_band(band), change=None, conditions=move_all(memory.conditions, "accept", "")[0]
     ), text + ". The bearing is stored as worn" * reference.worn
 
 

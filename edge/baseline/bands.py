@@ -10,7 +10,7 @@ import numpy as np
 
 from edge.baseline.drift import Prototype
 from edge.baseline.healthy_lines import KnownLines
-from edge.dsp.analysis import Analysis, analyse
+from edge.dsp.analysis import Analysis, SpeedSource, at_known_speed
 from edge.dsp.arrays import Floats
 from edge.machine.components import Machine
 from edge.model.head import Head
@@ -19,6 +19,7 @@ BAND_WIDTH = 0.06  # a band reaches this far to either side of its speed
 SAME_BANDWIDTH = 1.035  # the analysis stops 4 % short of Nyquist, which leaves room for a clock's error
 MAX_CLIPS, MAX_CLIP_BYTES = 4, 500_000
 _MAX_STEPS_OF_A_KIND = 8
+StepKind = Literal["commissioned", "extended", "provisional", "adapted", "accepted"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +32,14 @@ class Clip:
     rate_hz: float
     machine: Machine
     shaft_hz: float
+    source: SpeedSource | None
 
     @classmethod
     def of(cls, analysis: Analysis) -> Clip:
         scale = float(np.abs(analysis.steady).max()) / 32767
         pcm = np.rint(analysis.steady / scale).astype("<i2").tobytes()
-        return cls(pcm, len(analysis.steady), scale, analysis.rate_hz, analysis.machine, analysis.shaft_hz)
+        speed = analysis.shaft_hz, analysis.source
+        return cls(pcm, len(analysis.steady), scale, analysis.rate_hz, analysis.machine, *speed)
 
     @property
     def samples(self) -> Floats:
@@ -48,7 +51,7 @@ class Clip:
         return len(self.pcm) / 2 / self.axes / self.rate_hz * self.shaft_hz
 
     def analyse(self, top_hz: float) -> Analysis:
-        return analyse(self.samples, self.rate_hz, self.machine, top_hz=top_hz, familiar_hz=(self.shaft_hz,))
+        return at_known_speed(self.samples, self.rate_hz, top_hz, self.machine, self.shaft_hz, self.source)
 
 
 def latest(clips: tuple[Clip, ...]) -> tuple[Clip, ...]:
@@ -89,7 +92,7 @@ class Reference:
 class Step:
     """One healthy condition that was learned, with the reference and the head that applied from then on."""
 
-    kind: Literal["commissioned", "adapted", "accepted"]
+    kind: StepKind
     number: int  # counts up across all bands
     reference: Reference
     prototype: Prototype
@@ -106,6 +109,14 @@ class Band:
     @property
     def reference(self) -> Reference:
         return self.steps[-1].reference
+
+    @property
+    def stage(self) -> Literal["commissioned", "extended", "provisional"]:
+        """See `edge.monitor.life`."""
+        first = self.steps[0].kind
+        if first in ("extended", "provisional") and all(each.kind == "adapted" for each in self.steps[1:]):
+            return first
+        return "commissioned"
 
     def distance(self, shaft_hz: float) -> float:
         return abs(log(shaft_hz / self.shaft_hz))

@@ -11,18 +11,21 @@ import hashlib
 import json
 import weakref
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 ROOT = "memory"
+Upgrade = Callable[[str, dict[str, Any]], tuple[str, dict[str, Any]]]
 
 
 class Codec:
-    def __init__(self, inline: Sequence[type], apart: Sequence[type]) -> None:
-        self._types = {kind.__name__: kind for kind in (*inline, *apart)}
-        self._apart = tuple(apart)
+    def __init__(self, inline: Mapping[str, type], apart: Mapping[str, type], upgraded: Upgrade) -> None:
+        """The types are given by their stored tags. `upgraded` is applied to each object as it is read."""
+        self._types = {**inline, **apart}
+        self._tags = {kind: tag for tag, kind in self._types.items()}
+        self._apart, self._upgraded = tuple(apart.values()), upgraded
         self._packed: weakref.WeakKeyDictionary[Any, tuple[str, dict[str, bytes]]] = (
             weakref.WeakKeyDictionary()
         )
@@ -49,7 +52,10 @@ class Codec:
                 return parts[entry["name"]]
             if kind == "array":
                 return np.frombuffer(base64.b64decode(entry["data"]), "<f4").reshape(entry["shape"])
-            return tuple(entry["items"]) if kind == "tuple" else self._types[kind](**entry)
+            if kind == "tuple":
+                return tuple(entry["items"])
+            tag, fields = self._upgraded(kind, entry)
+            return self._types[tag](**fields)
 
         try:
             return part(ROOT)
@@ -60,7 +66,10 @@ class Codec:
         if isinstance(value, self._apart):
             if value not in self._packed:
                 own: dict[str, bytes] = {}
-                self._packed[value] = _named(type(value).__name__, _blob(self._fields(value, own)), own), own
+                self._packed[value] = (
+                    _named(self._tags[type(value)], _blob(self._fields(value, own)), own),
+                    own,
+                )
             name, own = self._packed[value]
             parts.update(own)
             return {"is": "part", "name": name}
@@ -79,7 +88,7 @@ class Codec:
         fields = {
             field.name: self._encode(getattr(value, field.name), parts) for field in dataclasses.fields(value)
         }
-        return {"is": type(value).__name__, **fields}
+        return {"is": self._tags[type(value)], **fields}
 
 
 def _blob(tree: object) -> bytes:
@@ -87,6 +96,6 @@ def _blob(tree: object) -> bytes:
 
 
 def _named(kind: str, blob: bytes, parts: dict[str, bytes]) -> str:
-    name = f"{kind.lower()}/{hashlib.sha256(blob).hexdigest()[:20]}"
+    name = f"{kind}/{hashlib.sha256(blob).hexdigest()[:20]}"
     parts[name] = blob
     return name

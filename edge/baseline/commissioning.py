@@ -10,6 +10,7 @@ from edge.baseline import guard
 from edge.baseline.bands import BAND_WIDTH, SAME_BANDWIDTH, Band
 from edge.baseline.learner import COMMISSIONING_WINDOWS
 from edge.baseline.memory import MAX_BANDS, Memory, Setup
+from edge.baseline.rebuild import fitted
 from edge.baseline.training_set import TrainingSet, narrowed
 from edge.detectors.diagnosis import diagnose
 from edge.dsp.analysis import Analysis
@@ -101,6 +102,7 @@ class Commissioning:
                 "Give the same settings as before, or start anew with --reset."
             )
         self._setup = (self._setup or setup).updated(setup)
+        self._memory, _ = fitted(self._memory, self._model, setup.bearings)
         familiar_hz = [*self._training_sets, *(band.shaft_hz for band in self._memory.bands)]
         heard = intake.observe(window, familiar_hz=familiar_hz)
         analysis = heard.analysis
@@ -165,7 +167,7 @@ class Commissioning:
 
     def _tell(self, window: Window, events: list[Event]) -> None:
         self.records += [
-            event(self._source, window.t, *each) for each in events if each.event not in self._told
+            each.record(self._source, window.t) for each in events if each.event not in self._told
         ]
         self._told.update(each.event for each in events)
 

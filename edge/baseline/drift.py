@@ -12,6 +12,8 @@ import numpy as np
 
 from edge.dsp.arrays import Floats
 
+DRIFT_LIMIT = 1.7
+
 
 @dataclass(frozen=True, eq=False)
 class Prototype:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from edge.baseline import guard
 from edge.baseline.bands import BAND_WIDTH, Band, Clip, latest
 from edge.baseline.distance import overall_db
+from edge.baseline.drift import DRIFT_LIMIT
 from edge.baseline.memory import MAX_BANDS, Change, Memory
 from edge.baseline.training_set import TrainingSet
 from edge.detectors.diagnosis import Diagnosis, diagnose
@@ -19,7 +20,6 @@ from edge.model.bundle import Model
 from edge.records import Event
 
 COMMISSIONING_WINDOWS = 30
-DRIFT_LIMIT = 1.7  # ScoreODS
 _DRIFT_WINDOWS, _DRIFT_OF = 12, 15
 _ADAPTATION_WINDOWS = 12
 _YARDSTICK_WINDOWS, _RISEN_WINDOWS = 5, 3
@@ -272,9 +272,9 @@ class Learner:
         self, memory: Memory, diagnosis: Diagnosis, clips: tuple[Clip, ...], reason: str, events: list[Event]
     ) -> Memory:
         self._calm = self._since_change = 0
-        events.append(
-            Event("changed", f"{reason}. Look at the machine; if all is well, run `edge-diag accept`")
-        )
+        if not memory.standing:  # or it has been announced already
+            advice = "Look at the machine; if all is well, run `edge-diag accept`"
+            events.append(Event("changed", f"{reason}. {advice}"))
         return replace(
             memory, change=Change(reason, diagnosis.analysis.shaft_hz, overall_db(diagnosis.analysis), clips)
         )

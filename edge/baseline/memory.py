@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from edge.baseline import codec
+from edge.baseline import codec, format_1
 from edge.baseline.bands import BAND_WIDTH, Band, Clip, Reference, Step
+from edge.baseline.condition import Condition
 from edge.baseline.drift import Prototype
 from edge.baseline.healthy_lines import KnownLines
+from edge.detectors.finding import Indicator
 from edge.machine.components import Bearing, Machine
 from edge.model.bundle import Model
 from edge.model.head import Head
@@ -36,19 +36,11 @@ class Setup:
         return cls(model.identity, form.unit, len(form.axes), machine.bearings)
 
     def misfit(self, now: Setup) -> str | None:
-        """What was left unsaid on either side is no misfit."""
-        if self == now:
-            return None
-        if self.model != now.model:
-            return "with another model"
+        """Why the baseline cannot apply. For another model or other bearings it is rebuilt instead."""
         if self.unit and now.unit and self.unit != now.unit:
             return f"in {self.unit}, and this signal is in {now.unit}"
         if self.axes != now.axes:
             return f"on {self.axes} {'axis' if self.axes == 1 else 'axes'}, and this signal has {now.axes}"
-        then, given = (sorted((b.bpfo, b.bpfi) for b in each.bearings) for each in (self, now))
-        if then and given and (len(then) != len(given) or not np.allclose(then, given, rtol=0.005)):
-            names = (b.name or f"BPFO {b.bpfo:.3f} and BPFI {b.bpfi:.3f}" for b in self.bearings)
-            return f"for another bearing ({', '.join(names)})"
         return None
 
     def completing(self, machine: Machine) -> Machine:
@@ -56,15 +48,6 @@ class Setup:
 
     def updated(self, now: Setup) -> Setup:
         return replace(now, unit=now.unit or self.unit, bearings=now.bearings or self.bearings)
-
-
-@dataclass(frozen=True)
-class Alarm:
-    label: str
-    severity: Severity
-    shaft_hz: float | None  # None where the speed was not known
-    reason: str
-    level_db: float  # overall, when it arose
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,9 +64,24 @@ class Change:
 class Memory:
     setup: Setup | None = None
     bands: tuple[Band, ...] = ()
-    alarm: Alarm | None = None
+    conditions: tuple[Condition, ...] = ()  # the gravest first, and those only suspected last
     change: Change | None = None
     run_in_windows: int = 0  # for so many more, a new bearing may still grow quieter
+
+    @property
+    def standing(self) -> list[Condition]:
+        return [each for each in self.conditions if each.severity]
+
+    @property
+    def alarm(self) -> Condition | None:
+        """The gravest."""
+        return self.conditions[0] if self.conditions and self.conditions[0].alarms else None
+
+    @property
+    def severity(self) -> Severity | None:
+        """Of the alarm."""
+        gravest = self.conditions[0].severity if self.conditions else None
+        return None if gravest == "watch" else gravest
 
     def nearest(self, shaft_hz: float) -> Band | None:
         return min(self.bands, key=lambda band: band.distance(shaft_hz), default=None)
@@ -102,7 +100,7 @@ class Memory:
 
     def without_verdicts(self) -> Memory:
         """For a recording that is judged on its own: what was learned, without what is standing."""
-        return replace(self, alarm=None, change=None)
+        return replace(self, conditions=(), change=None)
 
     def to_parts(self) -> dict[str, bytes]:
         return _CODEC.pack(self)
@@ -115,9 +113,11 @@ class Memory:
     def overview(self) -> Overview:
         alarm = self.alarm and {
             "label": self.alarm.label,
+            "kind": self.alarm.kind,
+            "part": self.alarm.part,
             "severity": self.alarm.severity,
             "rpm": self.alarm.shaft_hz and round(60 * self.alarm.shaft_hz, 1),
-            "reason": self.alarm.reason,
+            "reason": self.alarm.evidence,
         }
         bands = [
             {
@@ -130,11 +130,28 @@ class Memory:
             }
             for band in self.bands
         ]
-        return {"alarm": alarm, "changed": self.change and self.change.reason, "bands": bands}
+        findings = [each.overview() for each in self.standing]
+        watched = next((each.evidence for each in self.standing if not each.alarms), None)
+        changed = watched or (self.change and self.change.reason)
+        return {"alarm": alarm, "changed": changed, "findings": findings, "bands": bands}
 
 
-# These names and their fields are the stored format: a field that is added needs a default.
+# These tags and their types' fields are the stored format: a field that is added needs a default.
 _CODEC = codec.Codec(
-    inline=(Memory, Setup, Alarm, Change, Band, Clip, Machine, Bearing, KnownLines, Prototype, Head),
-    apart=(Reference, Step),
+    inline={
+        "memory": Memory,
+        "setup": Setup,
+        "condition": Condition,
+        "indicator": Indicator,
+        "change": Change,
+        "band": Band,
+        "clip": Clip,
+        "machine": Machine,
+        "bearing": Bearing,
+        "healthy lines": KnownLines,
+        "prototype": Prototype,
+        "head": Head,
+    },
+    apart={"reference": Reference, "step": Step},
+    upgraded=format_1.upgraded,
 )

@@ -5,12 +5,11 @@ from __future__ import annotations
 import weakref
 from collections import deque
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
 from edge.baseline import distance
-from edge.baseline.bands import Band, Clip, Reference, Step, latest
+from edge.baseline.bands import Band, Clip, Reference, Step, StepKind, latest
 from edge.baseline.drift import Prototype
 from edge.baseline.healthy_lines import KnownLines
 from edge.baseline.retrain import Faults, objection, retrain
@@ -64,6 +63,10 @@ class TrainingSet:
     def shaft_hz(self) -> float:
         return float(np.median([figures[0] for figures in self._figures]))
 
+    @property
+    def drift_rows(self) -> Floats:
+        return np.vstack(self._drift)
+
     def reference(self, worn: bool = False) -> Reference:
         assert self._known is not None
         _, overall_db, shaft_db, impulsiveness = np.array(self._figures).T
@@ -81,7 +84,7 @@ class TrainingSet:
 
     def step(
         self,
-        kind: Literal["commissioned", "adapted", "accepted"],
+        kind: StepKind,
         number: int,
         reference: Reference,
         band: Band | None,
@@ -103,7 +106,7 @@ class TrainingSet:
         return Band(self.shaft_hz, (step,))
 
     def prototype(self) -> Prototype:
-        rows = np.vstack(self._drift)
+        rows = self.drift_rows
         if len(rows) > 1:
             return Prototype.of(rows)
         analysis, halves = self.clips[0].analyse(self.top_hz), []

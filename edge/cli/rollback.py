@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-from dataclasses import asdict
 
 from edge.baseline import actions
 from edge.baseline.memory import Memory
@@ -32,7 +31,7 @@ def execute(args: argparse.Namespace) -> int:
             parts, restored_alarm = database.archived_parts(), database.fact("restored_alarm")
         if not parts:
             raise UserError("no baseline is in the archive, so there is no reset to undo.")
-        if memory.alarm and asdict(memory.alarm) != restored_alarm:
+        if memory.alarm and _alarms(memory) != restored_alarm:
             raise UserError(
                 "an alarm has arisen or changed on the present baseline, and going back would hide it. "
                 "After a repair, run `edge-diag learn --reset`."
@@ -44,11 +43,15 @@ def execute(args: argparse.Namespace) -> int:
                 f" The one that it replaces ({_size(memory)}) is archived: "
                 "each further `rollback --reset` brings back the next in turn."
             )
-        facts = {"restored_alarm": earlier.alarm and asdict(earlier.alarm)}
+        facts = {"restored_alarm": _alarms(earlier)}
         return Change(earlier, event(str(folder), 0, "rolled_back", text), facts, archive="exchange")
 
     announce([edit(folder, undo_reset if args.reset else undo_adaptation).event], args.json)
     return 0
+
+
+def _alarms(memory: Memory) -> list[str]:
+    return sorted(f"{c.kind} {c.part} {c.severity} {c.began}" for c in memory.conditions if c.alarms)
 
 
 def _size(memory: Memory) -> str:

@@ -59,6 +59,7 @@ def _record(folder: Path, now: Snapshot) -> dict[str, Any]:
         "verdict_age_seconds": now.verdict_age_s and round(now.verdict_age_s, 1),
         "window": now.window,
         **now.overview,
+        "findings": [f | {"began": f["began"] and iso_time(f["began"])} for f in now.overview["findings"]],
         "sensor": now.sensor,
         "other_sensor": now.other_sensor,
         "machine": asdict(now.machine),
@@ -71,8 +72,12 @@ def _lines(
     alarm = now.overview["alarm"]
     state = f"ALARM ({alarm['severity']}), {wording.label_text(alarm['label'])}" if alarm else now.state
     yield f"{now.name}: {(state or 'no current verdict').replace('_', ' ')}"
-    if alarm or now.overview["changed"]:
-        yield f"  {alarm['reason'] if alarm else now.overview['changed']}"
+    for finding in now.overview["findings"]:
+        since = f", since {iso_time(finding['began'])}" if finding["began"] else ""
+        part = f" of {finding['part']}" if finding["part"] else ""
+        yield f"  {finding['kind'].capitalize()}{part} ({finding['severity']}{since}): {finding['evidence']}"
+    if now.overview["changed"] and not now.overview["findings"]:
+        yield f"  {now.overview['changed']}"
     yield f"  {f'Monitored on {now.port}' if now.running else 'Not being monitored'}; state in {folder}"
     if now.other_sensor:
         yield f"  Learning is suspended: sensor {now.other_sensor} is attached in place of {now.sensor}"

@@ -128,6 +128,7 @@ class Session:
 
     def _feed(self, item: Item) -> None:
         self._recorder.note_item(item)
+        self._monitor.now = time.time()
         with _TURNS:
             records = self._monitor.feed(item)
         self._report(records)
@@ -162,7 +163,7 @@ class Session:
         if recorder.memory is not monitor.memory:
             monitor.memory = recorder.memory
         health.note(records)
-        health.severity = recorder.memory.alarm.severity if recorder.memory.alarm else None
+        health.severity = recorder.memory.severity
         health.storage_failing, health.outbox = recorder.failing, len(recorder.outbox)
         if self._publisher:
             for record in records:

@@ -21,12 +21,12 @@ def advice(form: Format, machine: Machine, misfit: str | None) -> list[Event]:
         wants.append("--bearing, --geometry or --orders would find faults earlier and name them more surely")
     if form.unit is None:
         wants.append("--unit would add the velocity and its zone")
-    events = [Event("advice", "; ".join(wants))] if wants else []
+    events = [Event("advice", "; ".join(wants), topic="settings")] if wants else []
     if form.rate_hz < _SLOW_SENSOR_HZ:
         reason = (
             f"at {form.rate_hz:.0f} Hz only developed faults can be heard; early ones ring at several kHz"
         )
-        events.append(Event("advice", reason))
+        events.append(Event("advice", reason, topic="rate"))
     if misfit:
         reason = (
             f"the baseline is kept but not used, as it was learned {misfit}. "

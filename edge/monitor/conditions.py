@@ -1,105 +1,202 @@
-"""Steadies the windows' verdicts into an alarm, which is slow to come and much slower to go."""
+"""Steadies each finding into a condition. This decides when a trigger fires, and `life` what follows."""
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 from edge.baseline.bands import BAND_WIDTH
+from edge.baseline.condition import ZONED_KINDS, Condition, is_bearing_damage, rank
 from edge.baseline.distance import overall_db
-from edge.baseline.memory import Alarm
+from edge.baseline.drift import DRIFT_LIMIT
 from edge.detectors.diagnosis import Diagnosis
-from edge.records import Event
+from edge.detectors.finding import GRADES, Finding
+from edge.monitor.life import Trigger, after
+from edge.records import Event, Grade
 
-_RAISE_WINDOWS, _RAISE_OF = 3, 4
-_SLOW_RAISE_WINDOWS, _SLOW_RAISE_OF = 10, 20  # for faults that come and go, as a ball's does
-_RENAME_WINDOWS = 15
+Conditions = tuple[Condition, ...]  # the gravest first
+
 CLEAR_WINDOWS = 60
-_FAINT_DB = 8.0  # below the baseline
-_DANGER_WINDOWS = 3
+SETTLE_WINDOWS = 12
+_QUICK_WINDOWS, _QUICK_OF, _QUICK_BELIEF = 3, 4, 0.8
+_SLOW_WINDOWS, _SLOW_OF = 10, 20  # for faint faults, and those that come and go, as a ball's does
+_QUIETER_DB = 3.0  # than the baseline. A machine that is off still hears its twin, but more faintly
 _DANGER_GROWTH_DB = 6.0  # overall, since the alarm arose
 _DANGER_RISE_DB = 20.0  # in any band, over the baseline
+_PERSISTS: dict[Grade, Trigger] = {
+    "watch": "persists as watch",
+    "warning": "persists as warning",
+    "danger": "persists as danger",
+}
 
 
-class AlarmRule:
-    def __init__(self) -> None:
-        self._recent: deque[str | None] = deque(maxlen=_SLOW_RAISE_OF)  # the label, where there were impacts
-        self._healthy = self._grave = 0
-
-    def observe(
-        self, alarm: Alarm | None, diagnosis: Diagnosis, impacts: bool, zone: str | None
-    ) -> tuple[Alarm | None, list[Event]]:
-        self._recent.append(diagnosis.label if impacts else None)
-        if alarm is None:
-            return self._raise(diagnosis) if impacts else (None, [])
-        analysis = diagnosis.analysis
-        # A machine that is off still hears its twin on the same frame, which runs at the same speed.
-        faint = diagnosis.distance is not None and diagnosis.distance.drop_db > _FAINT_DB
-        if impacts or diagnosis.stands_out or faint:
-            self._healthy = 0
-        elif alarm.shaft_hz is None or abs(analysis.shaft_hz / alarm.shaft_hz - 1) <= BAND_WIDTH:
-            self._healthy += 1
-        if self._healthy >= CLEAR_WINDOWS:
-            self._healthy = 0
-            reason = f"{CLEAR_WINDOWS} healthy windows in a row at the speed at which the alarm arose"
-            return None, [Event("cleared", reason, alarm.label)]
-        events = []
-        label = diagnosis.label
-        if (
-            impacts
-            and label not in (alarm.label, "unlocated")
-            and self._recent.count(label) >= _RENAME_WINDOWS
-        ):
-            alarm = replace(alarm, label=label, reason=_reason(diagnosis))
-            events.append(Event("alarm", alarm.reason, label, alarm.severity))
-        if alarm.severity == "warning":
-            why = _gravity(alarm, diagnosis, zone)
-            self._grave = self._grave + 1 if why else 0
-            if why and self._grave >= _DANGER_WINDOWS:
-                alarm, escalation = escalate(alarm, why)
-                events.append(escalation)
-        return alarm, events
-
-    def _raise(self, diagnosis: Diagnosis) -> tuple[Alarm | None, list[Event]]:
-        labels = [label for label in self._recent if label]
-        lately = [label for label in list(self._recent)[-_RAISE_OF:] if label]
-        # Faint lines must persist for longer than plain ones.
-        quick = len(lately) >= _RAISE_WINDOWS and diagnosis.bearing.belief > 0.8
-        if not quick and len(labels) < _SLOW_RAISE_WINDOWS:
-            return None, []
-        named = Counter(label for label in (lately if quick else labels) if label != "unlocated")
-        label = named.most_common(1)[0][0] if named else "unlocated"
-        if label != diagnosis.label and len(labels) < _SLOW_RAISE_WINDOWS:
-            return None, []  # wait for a window whose evidence is that of the label
-        analysis = diagnosis.analysis
-        self._healthy = self._grave = 0
-        alarm = Alarm(
-            label,
-            "warning",
-            analysis.shaft_hz if analysis.source else None,
-            _reason(diagnosis),
-            overall_db(analysis),
-        )
-        return alarm, [Event("alarm", alarm.reason, label, "warning")]
+def observe(
+    conditions: Conditions, diagnosis: Diagnosis, in_zone_d: bool, now: float | None
+) -> tuple[Conditions, list[Event]]:
+    """The conditions after one more window with a verdict."""
+    if not (conditions or diagnosis.findings):
+        return conditions, []
+    findings = {(each.kind, each.part): each for each in reversed(diagnosis.findings)}
+    known = {(each.kind, each.part): each for each in conditions}
+    for key in findings:
+        known.setdefault(key, Condition(*key, None, "", None, 0.0, now))
+    growth = {key: _growth(each, diagnosis, in_zone_d) for key, each in known.items() if key in findings}
+    counted = [_counted(each, findings.get(key), growth.get(key), diagnosis) for key, each in known.items()]
+    events: list[Event] = []
+    following = []
+    for condition in counted:
+        key = condition.kind, condition.part
+        trigger, reason = _trigger(condition, findings.get(key), counted)
+        if trigger and (moved := move(condition, trigger, reason or growth.get(key), events)):
+            following.append(_arisen(moved, diagnosis) if moved.alarms > condition.alarms else moved)
+        elif not trigger:
+            following.append(condition)
+    return _gravest_first(_renamed(following)), events
 
 
-def escalate(alarm: Alarm, why: str) -> tuple[Alarm, Event]:
-    return replace(alarm, severity="danger"), Event("escalated", why, alarm.label, "danger")
+def move(condition: Condition, trigger: Trigger, reason: str | None, events: list[Event]) -> Condition | None:
+    """Follows the table, and adds the transition's event. None where the condition ends."""
+    stage, name = after(condition.severity or "suspected", trigger)
+    severity = stage if stage in GRADES else None
+    if name:
+        text = reason or condition.evidence
+        if name == "changed":
+            text += ". Look at the machine; if all is well, run `edge-diag accept`"
+        alarming = None if severity == "watch" else severity
+        label = condition.label if alarming or condition.alarms else None
+        events.append(Event(name, text, label, alarming, condition.kind, condition.part))
+    return None if stage == "ended" else replace(condition, severity=severity)
 
 
-def _reason(diagnosis: Diagnosis) -> str:
-    return ". ".join(diagnosis.evidence) or f"the model keeps finding {diagnosis.label!r}"
+def move_all(
+    conditions: Iterable[Condition], trigger: Trigger, reason: str
+) -> tuple[Conditions, list[Event]]:
+    events: list[Event] = []
+    return _gravest_first(filter(None, [move(each, trigger, reason, events) for each in conditions])), events
 
 
-def _gravity(alarm: Alarm, diagnosis: Diagnosis, zone: str | None) -> str | None:
+def _counted(
+    condition: Condition, finding: Finding | None, growth: str | None, diagnosis: Diagnosis
+) -> Condition:
+    earlier = condition.recent[1 - _SLOW_OF :]
+    if finding is None:
+        return replace(condition, recent=(*earlier, 0), calm_windows=_calm_windows(condition, diagnosis))
+    return replace(
+        condition if condition.severity else _arisen(condition, diagnosis),
+        evidence=finding.evidence,
+        indicator=finding.indicators[0] if finding.indicators else None,
+        recent=(*earlier, rank("danger" if growth else finding.severity)),
+        calm_windows=0,
+    )
+
+
+def _arisen(condition: Condition, diagnosis: Diagnosis) -> Condition:
     analysis = diagnosis.analysis
-    if zone == "D":
+    shaft_hz = analysis.shaft_hz if analysis.source else None
+    return replace(condition, shaft_hz=shaft_hz, level_db=overall_db(analysis))
+
+
+def _calm_windows(condition: Condition, diagnosis: Diagnosis) -> int:
+    if condition.alarms and not _like_baseline(diagnosis):
+        return 0 if _at_its_speed(condition, diagnosis) or diagnosis.findings else condition.calm_windows
+    return condition.calm_windows + _at_its_speed(condition, diagnosis)
+
+
+def _at_its_speed(condition: Condition, diagnosis: Diagnosis) -> bool:
+    shaft_hz = diagnosis.analysis.shaft_hz
+    return abs(shaft_hz / (condition.shaft_hz or shaft_hz) - 1) <= BAND_WIDTH
+
+
+def _like_baseline(diagnosis: Diagnosis) -> bool:
+    band, distance = diagnosis.band, diagnosis.distance
+    if band is None or distance is None or not diagnosis.in_band or band.stage == "provisional":
+        return False
+    return (
+        not diagnosis.stands_out
+        and all(each.severity == "watch" for each in diagnosis.findings)
+        and distance.drop_db < _QUIETER_DB
+        and (diagnosis.bearing.score_ods or 0) < 2 * DRIFT_LIMIT
+    )
+
+
+def _trigger(
+    condition: Condition, finding: Finding | None, all_conditions: Sequence[Condition]
+) -> tuple[Trigger | None, str | None]:
+    """With the reason, where that is not the condition's evidence."""
+    if finding:
+        severity = _persisting(_shared_sightings(condition, all_conditions), finding.belief > _QUICK_BELIEF)
+        return _PERSISTS[severity] if severity and rank(severity) > rank(condition.severity) else None, None
+    if condition.alarms:
+        reason = f"{CLEAR_WINDOWS} windows in a row are like the baseline, at the speed of the alarm"
+        return "like the baseline" if condition.calm_windows >= CLEAR_WINDOWS else None, reason
+    away = condition.calm_windows >= SETTLE_WINDOWS if condition.severity else not condition.sightings
+    return "stays away" if away else None, f"it has not been seen for {SETTLE_WINDOWS} windows"
+
+
+def _persisting(recent: Sequence[int], sure: bool) -> Grade | None:
+    for severity in reversed(GRADES):
+        seen = [each >= rank(severity) for each in recent]
+        if (sure and sum(seen[-_QUICK_OF:]) >= _QUICK_WINDOWS) or sum(seen) >= _SLOW_WINDOWS:
+            return severity
+    return None
+
+
+def _shared_sightings(condition: Condition, all_conditions: Sequence[Condition]) -> Sequence[int]:
+    """Damage whose name changes from window to window is one fault: the likeliest name gets every count."""
+    if condition.alarms or not is_bearing_damage(condition.kind):
+        return condition.recent
+    damage = [each for each in all_conditions if is_bearing_damage(each.kind)]
+    if any(each.alarms for each in damage):
+        return () if condition.kind == "bearing" and condition.part is None else condition.recent
+    likeliest = max(damage, key=lambda each: (each.kind != "bearing" and each.sightings > 1, each.sightings))
+    if condition is not likeliest:
+        return condition.recent if condition.kind != "bearing" or condition.sightings >= _SLOW_WINDOWS else ()
+    return [max(ranks) for ranks in zip_longest(*(each.recent[::-1] for each in damage), fillvalue=0)][::-1]
+
+
+def _growth(condition: Condition, diagnosis: Diagnosis, in_zone_d: bool) -> str | None:
+    """Why a warning is a danger in this window. The zones alone grade what shows in the velocity."""
+    if condition.severity != "warning" or condition.kind in ZONED_KINDS:
+        return None
+    analysis = diagnosis.analysis
+    if in_zone_d:
         return "the velocity is in zone D, where vibration does damage"
     if diagnosis.distance and diagnosis.distance.rise_db > _DANGER_RISE_DB:
         return f"vibration is {diagnosis.distance.rise_db:.0f} dB above the baseline in its worst band"
-    growth_db = overall_db(analysis) - alarm.level_db
-    if growth_db > _DANGER_GROWTH_DB and analysis.shaft_hz <= (alarm.shaft_hz or analysis.shaft_hz) * (
-        1 + BAND_WIDTH
-    ):
+    growth_db = overall_db(analysis) - condition.level_db
+    faster = analysis.shaft_hz > (condition.shaft_hz or analysis.shaft_hz) * (1 + BAND_WIDTH)
+    if growth_db > _DANGER_GROWTH_DB and not faster:
         return f"vibration has grown by {growth_db:.0f} dB since the alarm arose"
     return None
+
+
+def _renamed(conditions: list[Condition]) -> list[Condition]:
+    """A vague condition passes its severity and its beginning to the one that now names the cause."""
+    for vague in conditions:
+        named = next((each for each in conditions if _explains(each, vague)), None)
+        if named and move(vague, "named better", None, []) is None:
+            heir = replace(
+                named,
+                severity=max(named.severity, vague.severity, key=rank),
+                began=min(filter(None, (named.began, vague.began)), default=None),
+            )
+            return _renamed([heir if each is named else each for each in conditions if each is not vague])
+    return conditions
+
+
+def _explains(named: Condition, vague: Condition) -> bool:
+    if not (named.severity and vague.severity) or named is vague or vague.alarms > named.alarms:
+        return False
+    if vague.part is not None or not named.recent or not named.recent[-1]:
+        return False
+    if vague.kind == "bearing":
+        return is_bearing_damage(named.kind)
+    return vague.kind in ("unexplained", named.kind) and not any(vague.recent[-_SLOW_WINDOWS:])
+
+
+def _gravest_first(conditions: Iterable[Condition]) -> Conditions:
+    def gravity(each: Condition) -> tuple[int, bool, bool]:
+        return -rank(each.severity), each.kind == "unexplained", not any(each.recent[-_SLOW_WINDOWS:])
+
+    return tuple(sorted(conditions, key=gravity))

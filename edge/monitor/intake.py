@@ -24,12 +24,15 @@ _NO_TILT_G = 8.0  # gravity and an amplifier's offset come to less
 _RUNNING_M_S2 = 2.0  # RMS; no neighbour shakes a standing machine so
 _LEAST_BANDWIDTH = 2.2  # times the fastest impacts: an envelope needs two of their harmonics in the band
 _NOT_IN_G = Event(
-    "advice", "the signal rests far beyond 1 g, so it is in m/s2 or counts: no velocity until --unit is right"
+    "advice",
+    "the signal rests far beyond 1 g, so it is in m/s2 or counts: no velocity until --unit is right",
+    topic="unit",
 )
 _RUNS_ANYWAY = Event(
     "advice",
     "the drive reports a standstill, but the machine vibrates as when it runs, and is judged so: "
     "check that the speed topic gives rpm",
+    topic="drive",
 )
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from edge.baseline.bands import SAME_BANDWIDTH, Band
 from edge.baseline.learner import Learner
 from edge.baseline.memory import Memory, Setup
+from edge.baseline.rebuild import fitted
 from edge.baseline.training_set import narrowed
 from edge.detectors.diagnosis import Diagnosis, diagnose
 from edge.dsp.standstill import standstill
@@ -14,10 +15,11 @@ from edge.dsp.windows import Window
 from edge.indicators.levels import zone
 from edge.machine.components import Machine
 from edge.model.bundle import Model
+from edge.monitor import conditions
 from edge.monitor.advice import advice, other_speed
-from edge.monitor.conditions import CLEAR_WINDOWS, AlarmRule, escalate
 from edge.monitor.intake import Intake, Measurement
 from edge.monitor.level_events import LevelEvents
+from edge.monitor.remarks import Remarks
 from edge.monitor.summary import Tally
 from edge.records import Event, Record, State, WindowRecord, event
 from firmware_bridge.stream import Format, Gap, Item, Notice, Samples, Silence
@@ -32,13 +34,13 @@ class Monitor:
     def __init__(self, model: Model, memory: Memory | None = None) -> None:
         self.memory = memory
         self.frozen: str | None = None  # why nothing may be learned for now
+        self.now: float | None = None  # Unix time, if the caller knows it: it only dates findings
         self.last_signal: tuple[Format, Samples] | None = None
         self._model = model
-        self._passing = Memory()  # holds the alarm where there is no memory
+        self._passing = Memory()  # holds the conditions where there is no memory
         self._left = memory  # to notice one that was put in from outside
-        self._learner, self._alarms, self._levels = Learner(model), AlarmRule(), LevelEvents()
-        self._told: set[str] = set()
-        self._verdicts = self._with_impacts = self._standing_out = 0
+        self._learner, self._levels, self._remarks = Learner(model), LevelEvents(), Remarks()
+        self._misfit: str | None = None  # why the stored baseline is out of use
         self._last_hz: float | None = None
         self.begin("", Machine())
 
@@ -75,13 +77,9 @@ class Monitor:
     def end(self) -> list[Record]:
         intake = self._intake
         records = [record for window in intake.finish() for record in self._judge(window)]
-        summary = self._tally.record(intake.source, intake.format, intake.why_no_window())
-        if summary["state"] != "alarm" and summary["label"] not in ("normal", None):
-            # Too short to show persistence, but what half the windows or the last two show must count.
-            if 2 * self._with_impacts >= self._verdicts or self._tally.ends_in_fault:
-                summary["state"], summary["severity"] = "alarm", "warning"
-            elif 2 * self._standing_out >= self._verdicts and summary["state"] in ("ok", "learning"):
-                summary["state"] = "changed"
+        summary = self._tally.record(
+            intake.source, intake.format, intake.why_no_window(), self._current.standing
+        )
         return [*records, summary]
 
     @property
@@ -99,29 +97,31 @@ class Monitor:
         assert form is not None
         self.last_signal = form, window.samples.T
         if self.memory is not self._left:  # a person has reset, accepted or rolled back
-            self._left, self._learner, self._alarms = self.memory, Learner(self._model), AlarmRule()
-        setup = Setup.of(self._model, form, self._intake.machine)
-        misfit = self._current.setup.misfit(setup) if self._current.setup and self._current.bands else None
-        events = advice(form, self._intake.machine, misfit)
+            self._left, self._learner = self.memory, Learner(self._model)
+        memory, machine = self._current, self._intake.machine
+        setup = Setup.of(self._model, form, machine)
+        self._misfit = memory.setup.misfit(setup) if memory.setup and memory.bands else None
+        remarks = advice(form, machine, self._misfit)
+        if not self._misfit:
+            memory, rebuilt = fitted(memory, self._model, machine.bearings)
+            self._keep(memory)
+            remarks += rebuilt
 
-        measurement, diagnosis = self._examine(window, use_baseline=not misfit, events=events)
-        events = [each for each in events if each.reason not in self._told]
-        self._told.update(each.reason for each in events)
+        measurement, diagnosis = self._examine(window, use_baseline=not self._misfit, events=remarks)
+        events = self._remarks.news(remarks)
         if diagnosis:
-            events += self._follow(measurement, diagnosis, None if misfit else setup)
-        elif (
-            measurement.clipped
-            and measurement.levels
-            and (overload := self._levels.clipped(measurement.levels.rms))
-        ):
-            events.append(overload)
-            if (alarm := self._current.alarm) and alarm.severity == "warning":
-                alarm, escalation = escalate(alarm, overload.reason)
-                self._keep(replace(self._current, alarm=alarm))
-                events.append(escalation)
+            events += self._follow(measurement, diagnosis, None if self._misfit else setup)
+        elif measurement.clipped and measurement.levels:
+            events += self._follow_clipping(measurement.levels.rms)
         record = self._record(window.t, window.seconds, measurement, diagnosis)
-        source = self._intake.source
-        return [*(event(source, window.t, *each) for each in events), record]
+        return [*(each.record(self._intake.source, window.t) for each in events), record]
+
+    def _follow_clipping(self, rms: float) -> list[Event]:
+        if (overload := self._levels.clipped(rms)) is None:
+            return []
+        following, events = conditions.move_all(self._current.conditions, "clips the sensor", overload.reason)
+        self._keep(replace(self._current, conditions=following))
+        return [overload, *events]
 
     def _examine(
         self, window: Window, use_baseline: bool, events: list[Event]
@@ -185,24 +185,20 @@ class Monitor:
         """Alarm, levels and learning. `setup` is None where the stored baseline does not fit."""
         assert measurement.levels is not None
         memory, learning = self._current, self.memory is not None and setup is not None
-        impacts = diagnosis.bearing.damaged
-        if learning and diagnosis.band is None:
-            # A sound bearing's faint lines are about to be learned, and must not stop that with an alarm.
-            shipped = self._model.shipped
-            impacts = (diagnose(shipped, diagnosis.analysis) if shipped else diagnosis).bearing.plain
-        self._verdicts += 1
-        self._with_impacts += impacts
-        self._standing_out += diagnosis.stands_out
-        alarm, events = self._alarms.observe(memory.alarm, diagnosis, impacts, self._zone(measurement))
-        if alarm is not memory.alarm:
-            memory = replace(memory, alarm=alarm)
-            self._tally.alarm_label = alarm.label if alarm else None
+        in_zone_d = self._zone(measurement) == "D"
+        following, events = conditions.observe(memory.conditions, diagnosis, in_zone_d, self.now)
+        if following is not memory.conditions:
+            memory = replace(memory, conditions=following)
         events += self._levels.observe(
             measurement.levels.rms, measurement.velocity_mm_s, self._intake.machine.zone_limits_mm_s
         )
         if learning:
             barred = (
-                "an alarm stands" if alarm else "an axis is dead" if measurement.dead_axes else self.frozen
+                "an alarm stands"
+                if memory.alarm
+                else "an axis is dead"
+                if measurement.dead_axes
+                else self.frozen
             )
             learned, learning_events = self._learner.observe(memory, diagnosis, barred)
             memory = replace(learned, setup=setup) if learned.bands and not memory.bands else learned
@@ -225,7 +221,7 @@ class Monitor:
         elif measurement.state:
             state = measurement.state
         elif (
-            memory.change or measurement.dead_axes
+            memory.standing or memory.change or self._misfit or measurement.dead_axes
         ):  # the other axes may be deaf to what a dead one would hear
             state = "changed"
         analysis = diagnosis.analysis if diagnosis and diagnosis.analysis.source else None
@@ -239,8 +235,8 @@ class Monitor:
             if diagnosis
             else {},
             state=state,
-            severity=memory.alarm.severity if memory.alarm else None,
-            reason=measurement.reason or measurement.dead_axes or _why(state, memory, diagnosis),
+            severity=memory.severity,
+            reason=measurement.reason or measurement.dead_axes or _why(memory, diagnosis, self._misfit),
             evidence=diagnosis.evidence if diagnosis else [],
             findings=[each.record() for each in diagnosis.findings] if diagnosis else [],
             fault_db=_short(diagnosis.bearing.fault_db) if diagnosis else None,
@@ -263,15 +259,19 @@ class Monitor:
         return record
 
 
-def _why(state: State, memory: Memory, diagnosis: Diagnosis | None) -> str | None:
+def _why(memory: Memory, diagnosis: Diagnosis | None, misfit: str | None) -> str | None:
     """The reason for a state that the window's own evidence does not give."""
     if diagnosis is None or diagnosis.label != "normal":
         return None
-    if state == "alarm":
-        return (
-            "the alarm stands until `learn --reset`, "
-            f"or {CLEAR_WINDOWS} healthy windows in a row at its speed"
-        )
+    if diagnosis.findings:
+        return diagnosis.findings[0].evidence
+    if memory.alarm:
+        like = f", or until {conditions.CLEAR_WINDOWS} windows in a row at its speed are like the baseline"
+        return "the alarm stands until `learn --reset`" + like * bool(diagnosis.band)
+    if misfit:
+        return f"the baseline is out of use, as it was learned {misfit}"
+    if standing := memory.standing:
+        return standing[0].evidence
     return memory.change.reason if memory.change else None
 
 

@@ -17,12 +17,13 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from edge.baseline.format_1 import upgraded_record
 from edge.storage.events import LASTING, StoredEvent
 from edge.storage.places import DATABASE, refuse_unreadable
 from edge.storage.trend import ROWS_KEPT, TrendRow, packed, unpacked
 from firmware_bridge.errors import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUSY_TIMEOUT_S = 5.0
 EVENTS_KEPT = 10_000  # of lasting events, and as many again of routine ones
 ARCHIVES_KEPT = 5
@@ -138,6 +139,8 @@ class Database:
                 self._sql("REPLACE INTO parts VALUES (?, ?, ?)", (name, crc, data))
                 written += len(data)
         self.set_facts({"revision": self.revision() + 1})
+        if self._sql("PRAGMA user_version").fetchone()[0] < FORMAT_VERSION:  # the tables are the same
+            self._sql(f"PRAGMA user_version = {FORMAT_VERSION}")
         return written
 
     def _last_generation(self) -> int:
@@ -170,11 +173,14 @@ class Database:
     def events(self, limit: int, *, lasting_only: bool = False) -> list[StoredEvent]:
         """The newest, oldest first."""
         query = "SELECT record FROM events WHERE lasting >= ? ORDER BY seq DESC LIMIT ?"
-        return [json.loads(record) for (record,) in reversed(self._select(query, lasting_only, limit))]
+        return [
+            upgraded_record(json.loads(record))
+            for (record,) in reversed(self._select(query, lasting_only, limit))
+        ]
 
     def unsent_events(self) -> list[StoredEvent]:
         query = "SELECT record FROM events WHERE unsent ORDER BY seq"
-        return [json.loads(record) for (record,) in self._select(query)]
+        return [upgraded_record(json.loads(record)) for (record,) in self._select(query)]
 
     def add_events(self, events: Iterable[StoredEvent]) -> None:
         """Where the point publishes or notifies, they join its outbox."""

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from edge.baseline.format_1 import upgraded_overview, upgraded_record
 from edge.machine.components import Bearing, Machine
 from edge.records import State, WindowRecord
 from edge.storage import scratch
@@ -100,13 +101,13 @@ class Site:
             machine=_machine(point["machine"]) if point else Machine(),
             model=point.get("model"),
             running=scratch.is_running(self.folder),
-            window=latest and latest["window"],
+            window=latest and upgraded_record(latest["window"]),
             time=latest and latest["time"],
             age_s=age_s,
             verdict_age_s=age_s + latest["unjudged_s"]
             if latest and latest["unjudged_s"] is not None
             else None,
-            overview=overview or {"alarm": None, "changed": None, "bands": []},
+            overview=upgraded_overview(overview or {"alarm": None, "changed": None, "bands": []}),
             sensor=sensor,
             other_sensor=other_sensor,
         )

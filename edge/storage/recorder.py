@@ -352,9 +352,9 @@ class Recorder:
 
 
 def _milestones(overview: Any) -> tuple[object, ...]:
-    """What no power cut may take from a memory. The alarm is first."""
-    alarm = overview["alarm"] and (overview["alarm"]["label"], overview["alarm"]["severity"])
-    return alarm, [(band["rpm"], band["adaptations"]) for band in overview["bands"] if band["commissioned"]]
+    """What no power cut may take from a memory. The alarms are first."""
+    alarms = {(f["kind"], f["part"], f["severity"]) for f in overview["findings"] if f["severity"] != "watch"}
+    return alarms, [(band["rpm"], band["adaptations"]) for band in overview["bands"] if band["commissioned"]]
 
 
 def _most_dispensable(events: Iterable[StoredEvent]) -> StoredEvent:

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
+from edge.baseline.format_1 import upgraded_record
 from edge.records import WindowRecord
 from firmware_bridge.stream import Format, Samples
 
@@ -28,5 +29,8 @@ class Signal:
         header = json.loads(line)
         form = Format(**header["format"] | {"axes": tuple(header["format"]["axes"])})
         return cls(
-            header["time"], header["window"], form, np.frombuffer(raw, "<f4").reshape(-1, len(form.axes))
+            header["time"],
+            upgraded_record(header["window"]),
+            form,
+            np.frombuffer(raw, "<f4").reshape(-1, len(form.axes)),
         )

@@ -8,8 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edge.baseline.actions import learn
-from edge.baseline.drift import Prototype
-from edge.baseline.learner import DRIFT_LIMIT
+from edge.baseline.drift import DRIFT_LIMIT, Prototype
 from edge.baseline.memory import Memory
 from edge.dsp.windows import window_seconds
 from edge.model import spectrum

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from edge.baseline.memory import Alarm, Memory
+from edge.baseline.condition import Condition
+from edge.baseline.memory import Memory
 from edge.machine.components import Machine
 from edge.outputs.page import verdict
 from edge.outputs.page.history import Stretch, history, merged, stretch_of
@@ -29,7 +30,7 @@ class Judged:
         self.path = path
         self.error: UserError | None = None
         self.summary: SummaryRecord | None = None
-        self.alarm: Alarm | None = None  # for the caller to set: the one that a memory holds afterwards
+        self.alarm: Condition | None = None  # for the caller to set: the one that a memory holds afterwards
         self._unjudged = 0
         self.stretches: list[Stretch] = []
         self.events: list[EventRecord] = []

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from edge.baseline.learner import DRIFT_LIMIT
+from edge.baseline.drift import DRIFT_LIMIT
 from edge.dsp.arrays import Doubles
 from edge.outputs.page import canvas
 from edge.outputs.page.canvas import AMBER, BLUE, GREEN, INK, MUTED, ORANGE, RED, SIGNAL, Picture

@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from edge.baseline.memory import Alarm
+from edge.baseline.condition import Condition
 from edge.outputs.wording import findings, label_text
-from edge.records import Severity, SummaryRecord, WindowRecord
+from edge.records import Grade, SummaryRecord, WindowRecord
 from edge.storage.reader import Snapshot
 
 Tone = Literal["danger", "warning", "caution", "unknown", "idle", "learning", "good"]  # the gravest first
@@ -92,12 +92,12 @@ def _of_state(now: Snapshot) -> Verdict:
 
 
 def of_recording(
-    summary: SummaryRecord, shown: WindowRecord | None, alarm: Alarm | None, unjudged: int
+    summary: SummaryRecord, shown: WindowRecord | None, alarm: Condition | None, unjudged: int
 ) -> Verdict:
     """`shown` is the window that bears the summary out, and `alarm` one that a memory holds at its end."""
     label, reasons, notes = summary["label"], tuple(findings(summary)), []
     if alarm and alarm.label != label:
-        verdict = _alarm(alarm.label, alarm.severity, (alarm.reason,))
+        verdict = _alarm(alarm.label, alarm.severity, (alarm.evidence,))
         notes.append(f"The alarm stands from before. This recording by itself gives {_own(summary)}")
     elif summary["state"] == "alarm":
         verdict = _alarm(label, summary["severity"], reasons)
@@ -142,7 +142,7 @@ def _own(record: WindowRecord | SummaryRecord) -> str:
     return f'"{label_text(record["label"])}"' if record["label"] else f"no verdict ({record['reason']})"
 
 
-def _alarm(label: str | None, severity: Severity | None, reasons: tuple[str, ...]) -> Verdict:
+def _alarm(label: str | None, severity: Grade | None, reasons: tuple[str, ...]) -> Verdict:
     what = label_text(label) if label in _CAUSES else "bearing fault, part not located"
     if severity == "danger":
         action = "Stop the machine as soon as it is safe to, and inspect or replace the bearing."

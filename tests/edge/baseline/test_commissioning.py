@@ -101,7 +101,7 @@ def test_the_files_of_one_learn_are_held_against_each_other():
 
 def test_a_fault_without_lines_that_comes_during_commissioning_is_not_learned():
     records = judge(np.vstack([sound(20), ringing(70)]), memory=Memory())
-    assert (column(records, "label")[-1], records[-1]["state"]) == ("unlocated", "changed")
+    assert (column(records, "label")[-1], records[-1]["state"]) == ("unlocated", "alarm")
 
 
 def test_learn_refuses_real_impacts_that_have_locked_to_the_shaft():

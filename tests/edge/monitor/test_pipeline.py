@@ -51,17 +51,14 @@ def test_a_baseline_applies_over_the_bandwidth_that_both_rates_share():
         assert max(column(records, "score_ods")) < 2.5
 
 
-@pytest.mark.parametrize(
-    ("machine", "form"), [(Machine(RPM, bearings=(SMALL,)), FORMAT), (MACHINE, replace(FORMAT, unit="m/s2"))]
-)
-def test_a_baseline_that_does_not_fit_is_kept_but_not_used(machine, form):
-    monitor = Monitor(model(), baseline())
-    records = judge(sound(), machine, form=form, monitor=monitor)
+def test_a_baseline_that_cannot_apply_is_kept_and_the_state_is_not_ok():
+    monitor, form = Monitor(model(), baseline()), replace(FORMAT, unit="m/s2")
+    records = judge(sound(), form=form, monitor=monitor)
     assert event_names(records) == ["baseline_unused"]
-    assert (column(records, "label"), column(records, "score_ods")) == (["normal"] * 3, [None] * 3)
-    assert monitor.memory is baseline()
+    assert (column(records, "state"), column(records, "score_ods")) == (["changed"] * 3, [None] * 3)
+    assert "out of use" in records[-1]["reason"] and monitor.memory is baseline()
     with pytest.raises(UserError, match="--reset"):
-        learn(sound(), machine, baseline(), form)
+        learn(sound(), memory=baseline(), form=form)
 
 
 def test_gaps_that_leave_no_stretch_to_judge_become_a_sensor_fault():

@@ -1,13 +1,15 @@
 """The folders here are states as format 1 wrote them. Every later release must open them."""
 
 import shutil
+import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from edge.machine.components import Machine
-from edge.storage.editor import Point
+from edge.records import event
+from edge.storage.editor import Change, Point, edit
 from edge.storage.reader import Site
 from edge.storage.recorder import Recorder
 
@@ -36,3 +38,13 @@ def test_a_baseline_of_format_1_opens_whole(tmp_path):
     assert band.steps[0].head.weights.shape == (25, 6)
     heard = clip.analyse(band.reference.top_hz)
     assert heard.spectrum.levels_db == pytest.approx(band.reference.levels_db, abs=0.2)
+
+
+def test_a_state_of_format_1_shows_its_alarm_as_a_finding_and_is_format_2_once_it_changes(tmp_path):
+    site = Site(shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "state"))
+    before = site.snapshot().overview
+    assert [(each["kind"], each["severity"]) for each in before["findings"]] == [("outer", "warning")]
+    edit(site.folder, lambda memory: Change(memory, event("test", 0, "accepted", "")))
+    assert site.snapshot().overview["findings"] == before["findings"]
+    with closing(sqlite3.connect(site.folder / "state.db")) as connection:
+        assert connection.execute("PRAGMA user_version").fetchone() == (2,)

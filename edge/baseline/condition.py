@@ -1,0 +1,65 @@
+"""What is remembered of one finding: how often it was seen, and how grave it has become."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from edge.detectors.finding import GRADES, Indicator
+from edge.records import FindingRecord, Grade
+
+ZONED_KINDS = ("unbalance", "misalignment", "looseness", "belt", "vanes", "electrical")
+_OTHER_KINDS = (*ZONED_KINDS, "gear", "lubrication", "unexplained")
+
+
+def is_bearing_damage(kind: str) -> bool:
+    """The classes of a user's own model count as such."""
+    return kind not in _OTHER_KINDS
+
+
+def label_of(kind: str) -> str:
+    return kind if is_bearing_damage(kind) and kind != "bearing" else "unlocated"
+
+
+def rank(severity: Grade | None) -> int:
+    return GRADES.index(severity) + 1 if severity else 0
+
+
+@dataclass(frozen=True)
+class Condition:
+    kind: str
+    part: str | None
+    severity: Grade | None  # None while it is only suspected
+    evidence: str  # of the latest window that showed it
+    shaft_hz: float | None  # when it took this severity; None where the speed was not known
+    level_db: float  # overall, likewise
+    began: float | None = None  # Unix time of its first window, where the monitor was told the time
+    indicator: Indicator | None = None  # the latest
+    recent: tuple[int, ...] = ()  # its `rank` in each of the last windows, the latest last
+    calm_windows: int = 0  # in a row, of those that count towards its end
+
+    @property
+    def alarms(self) -> bool:
+        return self.severity in ("warning", "danger")
+
+    @property
+    def label(self) -> str:
+        return label_of(self.kind)
+
+    @property
+    def sightings(self) -> int:
+        return len(self.recent) - self.recent.count(0)
+
+    def record(self) -> FindingRecord:
+        assert self.severity is not None
+        return FindingRecord(kind=self.kind, part=self.part, severity=self.severity, evidence=self.evidence)
+
+    def overview(self) -> dict[str, Any]:
+        indicator = self.indicator and {
+            "name": self.indicator.name,
+            "value": float(f"{self.indicator.value:.4g}"),
+            "unit": self.indicator.unit,
+            "rise_db": self.indicator.rise_db and round(float(self.indicator.rise_db), 1),
+        }
+        rpm = self.shaft_hz and round(60 * self.shaft_hz, 1)
+        return {**self.record(), "began": self.began, "rpm": rpm, "indicator": indicator}

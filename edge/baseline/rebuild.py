@@ -1,0 +1,73 @@
+"""Keeps a baseline in use under another model or other bearings, from the clips of signal that it holds.
+
+The healthy lines and levels depend on neither. The head does, and the prototype may.
+"""
+
+from __future__ import annotations
+
+import weakref
+from dataclasses import replace
+
+from edge.baseline.bands import Band, Reference, Step
+from edge.baseline.drift import DRIFT_LIMIT
+from edge.baseline.healthy_lines import KnownLines
+from edge.baseline.memory import Memory, Setup
+from edge.baseline.training_set import TrainingSet
+from edge.machine.components import Bearing
+from edge.model.bundle import Model
+from edge.records import Event
+
+# Each recording of a `replay` starts from the same stored bands.
+_rebuilt: weakref.WeakKeyDictionary[Band, tuple[Setup, Band]] = weakref.WeakKeyDictionary()
+
+
+def fitted(memory: Memory, model: Model, bearings: tuple[Bearing, ...] = ()) -> tuple[Memory, list[Event]]:
+    """The same memory where it fits already. Without `bearings`, the stored ones stay."""
+    stored = memory.setup
+    if stored is None or (stored.model == model.identity and bearings in ((), stored.bearings)):
+        return memory, []
+    setup = replace(stored, model=model.identity, bearings=bearings or stored.bearings)
+    for band in memory.bands:
+        if band not in _rebuilt or _rebuilt[band][0] != setup:
+            _rebuilt[band] = setup, _band(band, model, setup.bearings)
+    bands = tuple(_rebuilt[band][1] for band in memory.bands)
+    what = "model" if stored.model != model.identity else "set of bearings"
+    reason = f"the baseline was learned with another {what}. It stays in use, with a new head from its signal"
+    return replace(memory, setup=setup, bands=bands), [Event("baseline_rebuilt", reason)] * bool(bands)
+
+
+def _band(band: Band, model: Model, bearings: tuple[Bearing, ...]) -> Band:
+    steps: list[Step] = []
+    earlier: Step | None = None
+    for step in band.steps:
+        if earlier is None or step.reference is not earlier.reference:
+            so_far = replace(band, steps=tuple(steps)) if steps else None
+            steps.append(rebuilt := _step(step, so_far, model, bearings))
+            same_drift = rebuilt.prototype is step.prototype
+            earlier = step
+        elif same_drift:  # an adaptation keeps no signal, so otherwise its drift has to be learned again
+            steps.append(replace(rebuilt, kind=step.kind, number=step.number, prototype=step.prototype))
+    return replace(band, steps=tuple(steps))
+
+
+def _step(step: Step, so_far: Band | None, model: Model, bearings: tuple[Bearing, ...]) -> Step:
+    reference = _with_bearings(step.reference, bearings)
+    training_set = TrainingSet(model, reference.known)
+    for clip in reference.clips:
+        training_set.add(clip.analyse(reference.top_hz))
+    rebuilt, _ = training_set.step(step.kind, step.number, reference, so_far)
+    # The stored prototype rests on more windows, so it stays where this model measures drift alike.
+    rows, stored = training_set.drift_rows, step.prototype
+    alike = rows.shape[1] == len(stored.centre) and stored.score(rows) < DRIFT_LIMIT
+    return replace(rebuilt, prototype=stored) if alike else rebuilt
+
+
+def _with_bearings(reference: Reference, bearings: tuple[Bearing, ...]) -> Reference:
+    """A bearing with higher orders takes the spectra further, to lines that were not looked at before."""
+    if all(clip.machine.bearings == bearings for clip in reference.clips):
+        return reference
+    clips = tuple(replace(clip, machine=replace(clip.machine, bearings=bearings)) for clip in reference.clips)
+    known = reference.known
+    for clip in clips:
+        known = known.joined(KnownLines.of(clip.analyse(reference.top_hz)), 0)
+    return replace(reference, known=known, clips=clips)
