@@ -31,7 +31,7 @@ Value = str | float | PathLike[str] | Sequence[float] | Sequence[str]
 
 _SETTINGS = (
     *("rpm", "rpm_range", "bearing", "geometry", "orders", "catalogue", "machine_class", "zone_limits"),
-    *("unit", "name", "state", "model", "provider"),
+    *("gear", "belt", "vanes", "asset", "unit", "name", "state", "model", "provider"),
 )
 _BLOCK_SAMPLES = 1 << 16
 

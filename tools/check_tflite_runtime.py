@@ -52,7 +52,7 @@ def main() -> int:
         for fault, seed in itertools.product((None, "inner", "outer"), (0, 1)):
             (place := folder / "data" / (fault or "normal")).mkdir(parents=True, exist_ok=True)
             write_wav(place / f"{seed}.wav", simulated_stream(fault, seconds=2.2, seed=seed))
-        parts = split(read_entries([folder / "data"], Settings(rpm=1780, bearing=("6205",))))
+        parts = split(read_entries([folder / "data"], Settings(rpm=1780, bearing=(("6205", ""),))))
         plan = Plan(epochs=4, per_class=48, machines=12, generator_steps=10)
         runs = [Run.load(run) for run in args.runs] or [
             recipe_of(each).train(parts, plan) for each in RECIPES

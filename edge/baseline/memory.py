@@ -12,7 +12,7 @@ from edge.baseline.condition import Condition
 from edge.baseline.drift import Prototype
 from edge.baseline.healthy_lines import KnownLines
 from edge.detectors.finding import Indicator
-from edge.machine.components import Bearing, Machine
+from edge.machine.components import Bearing, Belt, EstimatedBearing, GearStage, Machine, Shaft, Vanes
 from edge.model.bundle import Model
 from edge.model.head import Head
 from edge.records import Severity
@@ -148,6 +148,11 @@ _CODEC = codec.Codec(
         "clip": Clip,
         "machine": Machine,
         "bearing": Bearing,
+        "estimated bearing": EstimatedBearing,
+        "gear stage": GearStage,
+        "belt": Belt,
+        "vanes": Vanes,
+        "shaft": Shaft,
         "healthy lines": KnownLines,
         "prototype": Prototype,
         "head": Head,

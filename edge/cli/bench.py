@@ -59,7 +59,7 @@ def execute(args: argparse.Namespace) -> int:
         print(f"{'Sensor':14}{'Of one core':>13}{'Learning':>11}{'Memory':>10}{'Sensors':>9}", flush=True)
     for rate_hz, usual_axes in sensors:
         axes = args.axes or usual_axes
-        cost = _measure(replace(settings, orders=(BEARING,)), rate_hz, axes)
+        cost = _measure(replace(settings, orders=((BEARING, ""),)), rate_hz, axes)
         if args.json:
             print_json(
                 {"type": "bench", "source": None, "sample_rate": rate_hz, "axes": axes, "rpm": settings.rpm}

@@ -46,7 +46,7 @@ def execute(args: argparse.Namespace) -> int:
             port=sensor.port,
             state=args.state or Path(scratch),
             rpm=_NAMEPLATE_RPM,
-            orders=(BEARING,),
+            orders=((BEARING, ""),),
             duration=story.SECONDS - story.PIECE_S,
         )
         watch([point], _Narrated(view))

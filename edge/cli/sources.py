@@ -31,6 +31,6 @@ def file_source(path: str, settings: Settings, machine: Machine, *, progress: bo
         machine = replace(machine, rpm=recording.rpm)
         reason = f"using the file's {recording.rpm:.5g} rpm. If this bearing's shaft has another, give --rpm"
         recording.note(Notice("file", reason))
-    if recording.bearing and not machine.bearings:
+    if recording.bearing and not (machine.bearings or machine.estimated):
         machine = replace(machine, bearings=(recording.bearing,))
     return path, machine, with_progress(recording, path, recording.seconds) if progress else recording

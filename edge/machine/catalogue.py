@@ -1,4 +1,4 @@
-"""Bearings by name: a small sourced catalogue, and the user's own beside it."""
+"""Bearings by name: a small sourced catalogue, the user's own beside it, and else an estimate."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ import math
 import re
 from pathlib import Path
 
-from edge.machine.components import Bearing
+from edge.machine.components import Bearing, EstimatedBearing
+from edge.machine.designation import estimate, other_makes
 from edge.recordings.table import read_rows
 from firmware_bridge.errors import UsageError, UserError
 
@@ -19,14 +20,19 @@ _HARMLESS = re.compile(
     r"(2?(RS[HLR12]?|RZ|ZR?|[HB]RS|RU|NSE9?|NKE|ZE)|DDU?|DU|VV?|LL[UBH]|L[UB]|NR?|C[1-5NM]E?|MC[1-6]|P[056]"
     r"|JEM|J|MA?|TN9?|TVH|RR|PP|LL){0,6}"
 )
+# The shipped rows of these have other balls than the usual metric makes, which moves BPFO by 1 to 2.4 %.
+_MAKES_DIFFER = ("6202", "6208", "6307", "6308")
 _ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
 _GEOMETRY = ("elements", "ball", "pitch")
 
 
-def find_bearing(name: str, extra: Path | None = None) -> Bearing:
-    """Look up a designation such as "SKF 6205-2RS/C3". Entries in `extra` come before the shipped ones."""
+def identify(name: str, extra: Path | None = None) -> list[Bearing | EstimatedBearing]:
+    """Look up a designation such as "SKF 6205-2RS/C3". Entries in `extra` come before the shipped ones.
+
+    One that is in no catalogue gives an estimate. One whose makes are known to differ gives both.
+    """
     catalogues = [_load(path) for path in (extra, _SHIPPED) if path is not None]
-    # What follows a slash is clearance, tolerance or grease.
+    # What follows a slash is clearance, tolerance or grease, unless it is a bore, as in 62/22.
     spellings = [_key(text) for text in (name, name.partition("/")[0])]
     spellings += [_MAKER.sub("", text) for text in spellings]
     for catalogue in catalogues:
@@ -35,7 +41,13 @@ def find_bearing(name: str, extra: Path | None = None) -> Bearing:
                 key for key in catalogue if text.startswith(key) and _HARMLESS.fullmatch(text[len(key) :])
             ]
             if found:
-                return catalogue[max(found, key=len)][1]
+                key = max(found, key=len)
+                bearing = catalogue[key][1]
+                if key in _MAKES_DIFFER and catalogue is catalogues[-1]:
+                    return [bearing, other_makes(bearing)]
+                return [bearing]
+    if estimated := estimate(_MAKER.sub("", name.strip().upper())):
+        return [estimated]
     known = {key: entry[0] for catalogue in catalogues for key, entry in catalogue.items()}
     close = difflib.get_close_matches(spellings[-1][:40], known, n=4, cutoff=0.5)
     near = (
@@ -44,7 +56,8 @@ def find_bearing(name: str, extra: Path | None = None) -> Bearing:
         else ""
     )
     raise UsageError(
-        f"bearing {name!r} is not in the catalogue.{near}\n"
+        f"bearing {name!r} is not in the catalogue, and is no standard designation of a radial bearing, "
+        f"such as 6209, NU 314, 22216 E or UCP208.{near}\n"
         "Take its figures from the maker, and give --geometry N,BALL,PITCH[,ANGLE] or "
         "--orders BPFO,BPFI,BSF,FTF, or list it in a file for --catalogue."
     )

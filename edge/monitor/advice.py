@@ -17,7 +17,7 @@ def advice(form: Format, machine: Machine, misfit: str | None) -> list[Event]:
             "--rpm (the nameplate's will do) would tell the faulty part, "
             "and a bearing's impacts from the shaft's"
         )
-    if not machine.bearings:
+    if not (machine.bearings or machine.estimated):
         wants.append("--bearing, --geometry or --orders would find faults earlier and name them more surely")
     if form.unit is None:
         wants.append("--unit would add the velocity and its zone")

@@ -9,9 +9,19 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from edge.machine.components import RATE_LIMITS_HZ, RPM_LIMITS, Bearing, Machine
+from edge.machine.components import (
+    RATE_LIMITS_HZ,
+    RPM_LIMITS,
+    Bearing,
+    Belt,
+    EstimatedBearing,
+    GearStage,
+    Machine,
+    Vanes,
+)
+from edge.machine.drive_train import assembled
 from edge.settings import values
-from edge.settings.values import MACHINE_CLASSES, Broker, number, one_of, whole
+from edge.settings.values import MACHINE_CLASSES, Broker, number, on_shaft, one_of, whole
 from firmware_bridge.errors import UsageError
 from firmware_bridge.stream import StatedUnit
 
@@ -19,7 +29,6 @@ if TYPE_CHECKING:
     from firmware_bridge.source import Link
 
 Group = Literal["point", "machine", "signal", "model", "port", "plant"]
-MAX_BEARINGS = 4
 
 
 @dataclass(frozen=True)
@@ -41,19 +50,47 @@ def _setting(*arguments: Any, default: object = None, **more: Any) -> Any:
 class Settings:
     name: str | None = _setting("point", "POINT", "the measuring point's name", values.point_name)
     state: Path | None = _setting("point", "DIR", "where all that is learned about it is kept", values.path)
+    asset: str | None = _setting(
+        "point", "MACHINE", "a name that the points on one machine share", values.point_name
+    )
 
     rpm: float | None = _setting("machine", "N", "shaft speed, as well as you know it", number(*RPM_LIMITS))
     rpm_range: tuple[float, float] | None = _setting(
         "machine", "LOW,HIGH", "the speeds of a variable-speed drive", values.rpm_range
     )
-    bearing: tuple[str, ...] = _setting(
-        "machine", "[NAME=]TYPE", "a bearing from the catalogue, such as 6205; may repeat", repeats=True
+    bearing: tuple[tuple[str, str], ...] = _setting(
+        "machine",
+        "[NAME=]TYPE[@SHAFT]",
+        "a bearing's designation, such as 6205; may repeat. SHAFT is belt, gear1, gear2, ... or a ratio",
+        on_shaft(str),
+        repeats=True,
     )
-    geometry: tuple[Bearing, ...] = _setting(
-        "machine", "N,BALL,PITCH[,ANGLE]", "a bearing by its dimensions", values.geometry, repeats=True
+    geometry: tuple[tuple[Bearing, str], ...] = _setting(
+        "machine",
+        "N,BALL,PITCH[,ANGLE]",
+        "a bearing by its dimensions",
+        on_shaft(values.geometry),
+        repeats=True,
     )
-    orders: tuple[Bearing, ...] = _setting(
-        "machine", "BPFO,BPFI,BSF,FTF", "a bearing by multiples of shaft speed", values.orders, repeats=True
+    orders: tuple[tuple[Bearing, str], ...] = _setting(
+        "machine",
+        "BPFO,BPFI,BSF,FTF",
+        "a bearing by multiples of shaft speed",
+        on_shaft(values.orders),
+        repeats=True,
+    )
+    gear: tuple[GearStage, ...] = _setting(
+        "machine",
+        "DRIVING:DRIVEN",
+        "the teeth of a gear stage; repeat it in order",
+        values.gear,
+        repeats=True,
+    )
+    belt: Belt | None = _setting(
+        "machine", "DRIVING,DRIVEN,LENGTH", "pulley diameters and belt length, in one unit", values.belt
+    )
+    vanes: tuple[tuple[Vanes, str], ...] = _setting(
+        "machine", "N[@SHAFT]", "vanes or blades; may repeat", on_shaft(values.vanes), repeats=True
     )
     catalogue: Path | None = _setting("machine", "FILE", "your own list of bearings", values.path)
     tacho_pulses: int = _setting("machine", "N", "tachometer pulses per turn", whole(1, 4096), default=1)
@@ -120,20 +157,18 @@ class Settings:
         return str(self.model) if self.model else None
 
     def machine(self) -> Machine:
-        bearings = (*map(self._look_up, self.bearing), *self.geometry, *self.orders)
-        if len(bearings) > MAX_BEARINGS:
-            raise UsageError(f"{len(bearings)} bearings are given: name the {MAX_BEARINGS} nearest at most.")
-        if len(bearings) > 1:
-            bearings = tuple(replace(b, name=b.name or f"bearing {n}") for n, b in enumerate(bearings, 1))
         zones = self.zone_limits or self.machine_class
-        return Machine(self.rpm, self.rpm_range, bearings, self.tacho_pulses, zones)
+        bare = Machine(
+            self.rpm, self.rpm_range, (), self.tacho_pulses, zones, gears=self.gear, belt=self.belt
+        )
+        named = [(part, shaft) for text, shaft in self.bearing for part in self._look_up(text)]
+        return assembled(bare, [*named, *self.geometry, *self.orders], self.vanes)
 
-    def _look_up(self, text: str) -> Bearing:
-        from edge.machine.catalogue import find_bearing
+    def _look_up(self, text: str) -> list[Bearing | EstimatedBearing]:
+        from edge.machine.catalogue import identify
 
         name, designation = values.split_name(text)
-        bearing = find_bearing(designation, self.catalogue)
-        return replace(bearing, name=name or bearing.name)
+        return [replace(each, name=name or each.name) for each in identify(designation, self.catalogue)]
 
     def link(self) -> Link:
         from firmware_bridge.source import Link

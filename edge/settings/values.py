@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import unquote, urlsplit
 
-from edge.machine.components import RPM_LIMITS, Bearing
+from edge.machine.components import RPM_LIMITS, Bearing, Belt, GearStage, Vanes
 
 MAX_NAME_BYTES = 80  # three times this, once escaped, is still a legal file name
 MAX_ORDER = 500.0
+Part = TypeVar("Part")
 
 # ISO 10816-3: the limits between zones A/B, B/C and C/D in mm/s.
 MACHINE_CLASSES = {
@@ -123,6 +126,58 @@ def orders(text: str) -> Bearing:
     if bpfo > bpfi:
         raise ValueError("BPFO comes first, and is never above BPFI: the two seem to be swapped")
     return Bearing(bpfo, bpfi, bsf, ftf, name)
+
+
+def on_shaft(parse: Callable[[str], Part]) -> Callable[[str], tuple[Part, str]]:
+    """Lets a value end in `@SHAFT`. Without that, the shaft is "": the one whose speed is given."""
+
+    def parse_both(text: str) -> tuple[Part, str]:
+        name, equals, value = text.rpartition("=")
+        value, at, shaft = value.partition("@")
+        if at and not shaft.strip():
+            raise ValueError(f"{text!r} names no shaft after the @, such as @belt, @gear1 or @0.25")
+        return parse(name + equals + value.strip()), shaft.strip()
+
+    return parse_both
+
+
+def gear(text: str) -> GearStage:
+    name, value = split_name(text)
+    parts = value.split(":")
+    if len(parts) != 2:
+        raise ValueError(f"{text!r} is not DRIVING:DRIVEN, the teeth of both wheels, such as 23:67")
+    try:
+        driving, driven = map(whole(1, 2000), parts)
+    except ValueError as error:
+        raise ValueError(f"{error}: give the teeth of both wheels, such as 23:67, not their ratio") from None
+    # A worm has one to four starts, but its wheel has many teeth.
+    if driven < 5 or (driving < 5 and driven < 18):
+        raise ValueError(f"no gear has {driving} and {driven} teeth: give both counts, not their ratio")
+    return GearStage(driving, driven, name)
+
+
+def belt(text: str) -> Belt:
+    name, value = split_name(text)
+    parts = value.split(",")
+    if len(parts) != 3:
+        raise ValueError(f"{text!r} is not DRIVING,DRIVEN,LENGTH in one unit, such as 125,200,1400")
+    driving, driven, length = map(number(0.001, 1e6), parts)
+    if max(driving, driven) > 20 * min(driving, driven):
+        raise ValueError(f"pulleys of {driving:g} and {driven:g} differ over 20-fold: give both in one unit")
+    # The length of an open belt around two pulleys that touch.
+    both = driving + driven
+    shortest = both * (1 + math.pi / 2) + (driving - driven) ** 2 / (2 * both)
+    if not shortest <= length <= 30 * shortest:
+        raise ValueError(
+            f"a belt of {length:g} does not fit pulleys of {driving:g} and {driven:g}, which need "
+            f"{shortest:.4g} to {30 * shortest:.5g}: give its whole length, in the unit of the diameters"
+        )
+    return Belt(driving, driven, length, name)
+
+
+def vanes(text: str) -> Vanes:
+    name, value = split_name(text)
+    return Vanes(whole(2, 200)(value), name)
 
 
 def broker(text: str) -> Broker:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from edge.baseline.format_1 import upgraded_overview, upgraded_record
-from edge.machine.components import Bearing, Machine
+from edge.machine.components import Machine
 from edge.records import State, WindowRecord
 from edge.storage import scratch
 from edge.storage.database import DamagedState, reading
@@ -98,7 +98,7 @@ class Site:
         return Snapshot(
             name=point.get("name") or self.folder.resolve().name,
             port=point.get("port"),
-            machine=_machine(point["machine"]) if point else Machine(),
+            machine=Machine.from_dict(point["machine"]) if point else Machine(),
             model=point.get("model"),
             running=scratch.is_running(self.folder),
             window=latest and upgraded_record(latest["window"]),
@@ -167,9 +167,3 @@ class Site:
             with reading(self.folder) as database:
                 data = database.signal()
         return Signal.from_bytes(data) if data else None
-
-
-def _machine(fields: dict[str, Any]) -> Machine:
-    values: dict[str, Any] = {key: tuple(v) if isinstance(v, list) else v for key, v in fields.items()}
-    values["bearings"] = tuple(Bearing(**each) for each in fields["bearings"])
-    return Machine(**values)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,6 +28,7 @@ _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "te
 _SPLITS |= dict.fromkeys(("validation", "validate", "valid", "val"), "validation")
 _ORDERS = ("bpfo", "bpfi", "bsf", "ftf")
 _SETTINGS = ("rpm", "rpm_range", "sample_rate", "channel", "bearing", "orders", "unit")
+_COMPONENTS = ("gear", "belt", "vanes")
 _NO_UNIT = ("uncalibrated", "none", "unknown")
 
 
@@ -175,7 +177,20 @@ def _row_settings(row: dict[str, str], settings: Settings) -> Settings:
     if cells["rpm"] or cells["rpm_range"]:
         settings = replace(settings, rpm=None, rpm_range=None)
     given: dict[str, Any] = {key: parse_setting(key, [cell], key) for key, cell in cells.items() if cell}
-    return replace(settings, **given)
+    return replace(settings, **given | _components(row.get("options", "")))
+
+
+def _components(options: str) -> dict[str, Any]:
+    """From a cell such as `--gear 32:80 --gear 48:64`."""
+    before, *parts = re.split(r"(?:^|\s)--(\w+)[ =]", options)
+    texts: dict[str, list[str]] = {}
+    for key, text in zip(parts[::2], parts[1::2], strict=True):
+        texts.setdefault(key, []).append(text)
+    if before.strip() or texts.keys() - set(_COMPONENTS):
+        raise UserError(
+            f"the options {options!r} may only be --gear, --belt and --vanes, each with its value."
+        )
+    return {key: parse_setting(key, each, f"--{key}") for key, each in texts.items()}
 
 
 def _relabelled(entries: list[Entry], healthy: str | None) -> list[Entry]:

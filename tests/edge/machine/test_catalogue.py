@@ -2,10 +2,15 @@ from pathlib import Path
 
 import pytest
 
-import edge
-from edge.machine.catalogue import find_bearing
+import edge.machine
+from edge.machine.catalogue import identify
+from edge.machine.components import Bearing, EstimatedBearing
 from edge.recordings.table import read_rows
 from firmware_bridge.errors import UsageError, UserError
+
+
+def find_bearing(name, extra=None):
+    return identify(name, extra)[0]
 
 
 @pytest.mark.parametrize(
@@ -18,14 +23,26 @@ def test_makers_seals_and_clearances_do_not_change_the_bearing(name):
     )
 
 
-@pytest.mark.parametrize("name", ["62205", "62051", "6205 ETN9", "NU6205"])
+@pytest.mark.parametrize("name", ["62051", "NU6205", "96205"])
 def test_a_similar_name_is_another_bearing(name):
     with pytest.raises(UsageError, match=r"6205(.|\n)*--geometry.*--orders"):
         find_bearing(name)
 
 
+@pytest.mark.parametrize("name", ["62205", "6205 ETN9"])
+def test_a_variant_that_may_have_other_balls_is_estimated(name):
+    assert [type(each) for each in identify(name)] == [EstimatedBearing]
+
+
+def test_a_row_whose_makes_differ_also_gives_their_range():
+    listed, others = identify("6307-2Z")
+    assert others.extremes[0].bpfo < listed.bpfo < others.with_geometry(8, 13.494 / 57.5).bpfo
+    assert abs(13.494 / 57.5 / others.ball_share - 1) < others.spread
+    assert [type(each) for each in identify("307K")] == [Bearing]
+
+
 def test_every_entry_has_a_source_and_obeys_the_kinematics():
-    for row in read_rows(Path(edge.__file__).with_name("catalogue.csv")):
+    for row in read_rows(Path(edge.machine.__file__).with_name("catalogue.csv")):
         bearing = find_bearing(row["name"])
         elements, ratio = bearing.bpfo + bearing.bpfi, 1 - 2 * bearing.ftf
         assert row["source"]
