@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
-import ssl
-import sys
 import threading
 import time
 from collections import deque
@@ -15,20 +12,17 @@ from itertools import islice
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage
-from paho.mqtt.enums import CallbackAPIVersion
 
 from edge.machine.components import RPM_LIMITS
+from edge.outputs.broker import connect, failure, new_client, refusal
 from edge.outputs.home_assistant import announcements
 from edge.records import WindowRecord
 from edge.settings.declared import Settings
 from edge.settings.values import Broker
 from edge.storage.events import StoredEvent, iso_time
 from edge.storage.places import path_segment
-from firmware_bridge.errors import UserError
 from firmware_bridge.stream import Notice, Speed
 
-PASSWORD_VARIABLE = "EDGE_DIAG_MQTT_PASSWORD"
-KEEPALIVE_S = 30
 IN_FLIGHT = 20
 FAREWELL_S = 2.0
 
@@ -50,21 +44,14 @@ class Publisher:
         self._tried = threading.Event()
         self._online = self._greeted = False
 
-        client = self._client = Client(CallbackAPIVersion.VERSION2)
-        password = settings.mqtt_password or os.environ.get(PASSWORD_VARIABLE)
-        if broker.user:
-            client.username_pw_set(broker.user, password)
-        if broker.tls:
-            client.tls_set_context(_tls_context(settings))
+        client = self._client = new_client(broker, settings)
         client.will_set(f"{self._base}/availability", "offline", qos=1, retain=True)
-        client.reconnect_delay_set(1, 15)
         client.on_connect = self._on_connect
-        client.on_connect_fail = self._on_connect_fail
+        client.on_connect_fail = lambda *_: self._lose(failure())
         client.on_disconnect = lambda *_: self._lose("the connection broke")
         client.on_publish = lambda _client, _data, message_id, *_: self._confirmed.append(message_id)
         client.on_message = self._on_speed
-        client.connect_async(broker.host, broker.port, KEEPALIVE_S)
-        client.loop_start()
+        connect(client, broker)
 
     def publish_window(self, window: WindowRecord, verdict_age_s: float | None) -> None:
         now = time.time()
@@ -123,7 +110,7 @@ class Publisher:
 
     def _on_connect(self, client: Client, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
         if reason.is_failure:
-            self._lose(f"it answered: {reason}. Check the user in the address, and {PASSWORD_VARIABLE}")
+            self._lose(refusal(reason))
             return
         if self._speed_topic:
             client.subscribe(self._speed_topic)
@@ -131,10 +118,6 @@ class Publisher:
             self.inbox.append(Notice("mqtt_restored", f"connected to the broker at {self._broker.host}."))
         self._trouble, self._greeted, self._online = None, False, True
         self._tried.set()
-
-    def _on_connect_fail(self, *_: object) -> None:
-        # paho passes no cause, but calls this while it handles the exception.
-        self._lose(str(sys.exc_info()[1] or "no connection"))
 
     def _lose(self, cause: str) -> None:
         self._online = False
@@ -171,14 +154,3 @@ def _rpm(payload: bytes) -> float | None:
     except (ValueError, KeyError, RecursionError):
         return None
     return rpm if rpm <= RPM_LIMITS[1] else None
-
-
-def _tls_context(settings: Settings) -> ssl.SSLContext:
-    try:
-        context = ssl.create_default_context(cafile=settings.mqtt_ca)
-        if settings.mqtt_cert:
-            context.load_cert_chain(settings.mqtt_cert, settings.mqtt_key, password="")
-    except OSError as error:
-        files = ", ".join(str(f) for f in (settings.mqtt_ca, settings.mqtt_cert, settings.mqtt_key) if f)
-        raise UserError(f"cannot load {files} for TLS: {error}. They must be PEM, unencrypted.") from None
-    return context

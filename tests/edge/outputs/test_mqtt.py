@@ -1,16 +1,13 @@
-import getpass
 import json
 import os
 import socket
 import subprocess
 import time
-from contextlib import contextmanager
 from datetime import datetime
 
 import pytest
 from jinja2 import Template
-from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion
+from peers import Mosquitto
 from sites import OPTIONS, commissioned, eventually, free_port, last_window, running, signal
 from support import program, records
 
@@ -21,49 +18,6 @@ from edge.simulation.stream import simulated_stream
 from edge.storage.reader import Site
 from firmware_bridge.emulator import Emulator
 from firmware_bridge.stream import Speed
-
-
-class Mosquitto:
-    def __init__(self, folder):
-        self.folder, self.port, self.process = folder, free_port(), None
-        self.address = f"mqtt://127.0.0.1:{self.port}"
-
-    def start(self, more=""):
-        config = self.folder / "mosquitto.conf"
-        config.write_text(
-            f"user {getpass.getuser()}\npersistence true\npersistence_location {self.folder}/\n"
-            f"per_listener_settings true\n{more}\nlistener {self.port} 127.0.0.1\nallow_anonymous true\n"
-        )
-        self.process = subprocess.Popen([program("mosquitto"), "-c", config], stderr=subprocess.DEVNULL)
-        eventually(self._listens)
-
-    def _listens(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
-
-    def stop(self):
-        if self.process:
-            self.process.terminate()
-            self.process.wait()
-
-    @contextmanager
-    def listening(self):
-        """A subscriber with a persistent session. Yields its client, and the payloads by topic."""
-        heard, subscribed = {}, []
-        client = Client(CallbackAPIVersion.VERSION2, "plant", clean_session=False)
-        client.on_message = lambda _c, _d, m: heard.setdefault(m.topic, []).append(
-            m.payload.decode("latin-1")
-        )
-        client.on_connect = lambda *_: client.subscribe("#", qos=1)
-        client.on_subscribe = lambda *_: subscribed.append(True)
-        client.connect("127.0.0.1", self.port)
-        client.loop_start()
-        try:
-            eventually(lambda: subscribed)
-            yield client, heard
-        finally:
-            client.disconnect()
-            client.loop_stop()
 
 
 @pytest.fixture
