@@ -29,6 +29,7 @@ COMMANDS = {
     "status": "show what is known about a measuring point",
     "accept": "take a changed state as the new normal",
     "rollback": "undo an adaptation or an accept",
+    "notify": "send a test notification",
     "report": "write an HTML report",
     "serve": "serve the live page",
     "bench": "measure how many sensors this board can carry",

@@ -9,26 +9,24 @@ import time
 import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from typing import TYPE_CHECKING
 
 from edge.live.duration import first_seconds
+from edge.live.inputs import BETWEEN_SNAPSHOTS, Input, check_input, open_input, point_name, rest_s
+from edge.live.outage import Outage
+from edge.live.plant import Plant
 from edge.model.bundle import Model
 from edge.monitor.pipeline import Monitor
-from edge.outputs.health import Health
+from edge.outputs.health import Health, standing_findings
 from edge.outputs.views import View
 from edge.records import Record, event
 from edge.settings.declared import Settings
 from edge.storage.editor import Point
 from edge.storage.naming import given_name, state_of
-from edge.storage.places import default_name, default_state, refuse_folder_of_states
+from edge.storage.places import default_state, refuse_folder_of_states
 from edge.storage.recorder import Recorder
 from edge.storage.scratch import refuse_second_run
-from firmware_bridge.errors import UsageError, UserError
-from firmware_bridge.source import Sensor
+from firmware_bridge.errors import UserError
 from firmware_bridge.stream import Block, Format, Item, Notice, Silence
-
-if TYPE_CHECKING:
-    from edge.outputs.mqtt import Publisher
 
 REOPEN_AFTER_S = 5
 # Points that start together also learn together. In turns, the memory for that is needed twice at most.
@@ -39,15 +37,15 @@ class Session:
     def __init__(self, settings: Settings, model: Model, view: View, *, patient: bool = False) -> None:
         """A `patient` session treats a port that cannot be read as a sensor fault, and keeps trying."""
         self._link, self._machine = settings.link(), settings.machine()
-        _check_plant(settings)
+        check_input(settings)
         self._settings, self._model, self._view, self._patient = settings, model, view, patient
-        self.name = settings.name or default_name(self._link.port)
-        self.health = Health(self.name)
+        self.name = point_name(settings)
+        self.health = Health(self.name, rest_s=rest_s(settings))
+        self._plant, self._outage = Plant(self.name, settings), Outage()
         self._stopping = threading.Event()
         self._heard_s, self._heard_at = 0.0, time.monotonic()  # seconds of signal, and when the last came
         self._output_failing = False
-        self._sensor: Sensor | None = None
-        self._publisher: Publisher | None = None
+        self._sensor: Input | None = None
         self._folder = state_of(settings.state, settings.name) if settings.state else default_state(self.name)
 
     def stop(self) -> None:
@@ -63,17 +61,14 @@ class Session:
         refuse_folder_of_states(self._folder)
         with ExitStack() as stack:
             # Opened before the state, so that a mistyped port leaves no state behind.
-            sensor = None if self._patient else stack.enter_context(Sensor(self._link))
+            sensor = None if self._patient else stack.enter_context(open_input(settings))
             name = settings.name or given_name(self._folder) or self.name
             point = Point(name, self._link.port, self._machine, settings.model)
-            recorder = Recorder(self._folder, point, publishes=settings.mqtt is not None)
+            recorder = Recorder(self._folder, point, publishes=self._plant.takes_events)
             self._recorder = stack.enter_context(closing(recorder))
             self._start_monitor()
-            if settings.mqtt:
-                from edge.outputs.mqtt import Publisher
-
-                publisher = self._publisher = Publisher(self.name, settings.mqtt, settings)
-                stack.callback(lambda: recorder.note_sent(publisher.close(recorder.outbox)))
+            stack.enter_context(self._plant.connected(recorder))
+            self._report([])  # an alarm from the last run shows before the first window
             with self._output_may_fail():
                 self._view.begin(self.name, f"watching {self._link.port}, with the state in {self._folder}")
             if sensor:
@@ -84,14 +79,15 @@ class Session:
             *tail, summary = self._monitor.end()
             self._report(tail)
         # The last commit can fail too.
-        last_words = [event(self._link.port, self._heard_s, n.event, n.reason) for n in recorder.notices]
+        notices = [*recorder.notices, *(each for each in self._plant.news() if isinstance(each, Notice))]
+        last_words = [event(self._link.port, self._heard_s, n.event, n.reason) for n in notices]
         self._view.show(self.name, [*last_words, summary])
 
     def _start_monitor(self) -> None:
         self._monitor = Monitor(self._model, self._recorder.memory)
         self._monitor.begin(self._link.port, self._machine)
 
-    def _listen(self, sensor: Sensor) -> None:
+    def _listen(self, sensor: Input) -> None:
         self._sensor, duration, rate_hz = sensor, self._settings.duration, 1.0
         if self._stopping.is_set():
             return
@@ -109,7 +105,7 @@ class Session:
     def _listen_patiently(self) -> None:
         while not self._stopping.is_set():
             try:
-                with Sensor(self._link) as sensor:
+                with open_input(self._settings) as sensor:
                     self._listen(sensor)
                 return
             except BrokenPipeError:
@@ -131,14 +127,18 @@ class Session:
         self._monitor.now = time.time()
         with _TURNS:
             records = self._monitor.feed(item)
+        if item is BETWEEN_SNAPSHOTS:  # nothing was lost, so there is nothing to tell
+            records = [each for each in records if each["type"] != "event" or each["event"] != "gap"]
         self._report(records)
 
     def _feed_side_channels(self) -> None:
         notices = self._recorder.notices
         while notices:
             self._feed(notices.pop(0))
-        while self._publisher and self._publisher.inbox:
-            self._feed(self._publisher.inbox.popleft())
+        for item in self._plant.news():
+            self._feed(item)
+        if notice := self._outage.follow(self.health.window, time.monotonic()):
+            self._feed(notice)
 
     def _check_sensor(self, identity: str | None) -> None:
         if not identity or self._recorder.note_sensor(identity) == (self._monitor.frozen is None):
@@ -162,14 +162,11 @@ class Session:
         recorder.record(records, monitor.memory, monitor.last_signal)
         if recorder.memory is not monitor.memory:
             monitor.memory = recorder.memory
-        health.note(records)
         health.severity = recorder.memory.severity
+        health.findings = standing_findings(recorder.overview)
+        health.note(records)
+        self._plant.report(records, recorder)
         health.storage_failing, health.outbox = recorder.failing, len(recorder.outbox)
-        if self._publisher:
-            for record in records:
-                if record["type"] == "window":
-                    self._publisher.publish_window(record, recorder.verdict_age_s)
-            recorder.note_sent(self._publisher.deliver(recorder.outbox))
         if records:
             with self._output_may_fail():
                 self._view.show(self.name, records)
@@ -187,14 +184,3 @@ class Session:
                 with suppress(OSError):
                     print(f"cannot write the output: {error.strerror}. Monitoring goes on.", file=sys.stderr)
             self._output_failing = True
-
-
-def _check_plant(settings: Settings) -> None:
-    if settings.speed_topic and not settings.mqtt:
-        raise UsageError("--speed-topic needs a broker: add --mqtt mqtt://HOST.")
-    if (settings.mqtt_ca or settings.mqtt_cert) and not (settings.mqtt and settings.mqtt.tls):
-        raise UsageError("--mqtt-ca and --mqtt-cert are for TLS: start the --mqtt address with mqtts://.")
-    if settings.mqtt_key and not settings.mqtt_cert:
-        raise UsageError("--mqtt-key needs the certificate that it belongs to: add --mqtt-cert FILE.")
-    if settings.mqtt_password and settings.mqtt and not settings.mqtt.user:
-        raise UsageError("mqtt_password needs a user: write the address as mqtt://USER@HOST.")

@@ -43,6 +43,10 @@ def watch(points: Sequence[Settings], view: View, *, patient: bool = False) -> N
             from edge.outputs.metrics import serving_metrics
 
             stack.enter_context(serving_metrics(address, [session.health for session in sessions]))
+        if address := points[0].modbus:
+            from edge.outputs.modbus import serving_modbus
+
+            stack.enter_context(serving_modbus(address, [session.health for session in sessions]))
         failures: list[Exception] = []
         threads = {
             threading.Thread(target=_run, args=(session, failures), name=session.name, daemon=True): session

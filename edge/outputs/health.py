@@ -1,12 +1,25 @@
-"""How a point is doing, as its thread notes it for the metrics and the watchdog."""
+"""How a point is doing, as its thread notes it for the metrics, the registers and the watchdog."""
 
 from __future__ import annotations
 
 import time
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from edge.records import Record, Severity, WindowRecord
+from edge.storage.reader import STALE_AFTER_S
+
+Finding = Mapping[str, Any]  # kind, part, severity and evidence
+
+
+def standing_findings(overview: Mapping[str, Any]) -> list[Finding]:
+    """The gravest first. Where an overview lists none, its alarm is one."""
+    if (listed := overview.get("findings")) or not (alarm := overview["alarm"]):
+        return list(listed or ())
+    kind = "unexplained" if alarm["label"] == "unlocated" else alarm["label"]
+    return [{"kind": kind, "part": None, "severity": alarm["severity"], "evidence": alarm["reason"]}]
 
 
 @dataclass
@@ -14,15 +27,24 @@ class Health:
     name: str
     window: WindowRecord | None = None
     severity: Severity | None = None
+    findings: list[Finding] = field(default_factory=list)  # the standing ones
+    has_verdict: bool = False  # in this run
     windows: int = 0
     samples: int = 0
     events: Counter[str] = field(default_factory=lambda: Counter(alarm=0, gap=0))
     storage_failing: bool = False
     outbox: int = 0
+    rest_s: float = 0.0  # for how long a sound sensor may send nothing, as between snapshots
     # By the monotonic clock:
     active_at: float = field(default_factory=time.monotonic)
     window_at: float = field(default_factory=time.monotonic)
     verdict_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def current_window(self) -> WindowRecord | None:
+        """The latest, while it still says how the machine is."""
+        window, age_s = self.window, time.monotonic() - self.window_at
+        return window if window and age_s <= STALE_AFTER_S + self.rest_s + window["seconds"] else None
 
     def note(self, records: list[Record]) -> None:
         self.active_at = time.monotonic()
@@ -33,4 +55,4 @@ class Health:
                 self.window, self.window_at = record, self.active_at
                 self.windows += 1
                 if record["label"]:
-                    self.verdict_at = self.active_at
+                    self.verdict_at, self.has_verdict = self.active_at, True

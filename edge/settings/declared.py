@@ -21,7 +21,7 @@ from edge.machine.components import (
 )
 from edge.machine.drive_train import assembled
 from edge.settings import values
-from edge.settings.values import MACHINE_CLASSES, Broker, number, on_shaft, one_of, whole
+from edge.settings.values import MACHINE_CLASSES, Broker, SpeedRegister, number, on_shaft, one_of, whole
 from firmware_bridge.errors import UsageError
 from firmware_bridge.stream import StatedUnit
 
@@ -124,7 +124,12 @@ class Settings:
     model: Path | None = _setting("model", "PATH", "a model bundle, in place of the shipped one", values.path)
     provider: str | None = _setting("model", "NAME", "an onnxruntime execution provider")
 
-    port: str | None = _setting("port", "PORT", "a serial port, or a pyserial URL")
+    port: str | None = _setting(
+        "port",
+        "PORT",
+        "a serial port, a pyserial URL, audio:NAME, mqtt[s]://HOST/TOPIC, or - for standard input",
+        values.sensor_port,
+    )
     baud: int | None = _setting("port", "N", "found by listening if not given", whole(2400, 50_000_000))
     protocol: str = _setting(
         "port",
@@ -136,6 +141,12 @@ class Settings:
     dtr: bool | None = _setting("port", "on|off", "the level of the DTR line", values.switch)
     rts: bool | None = _setting("port", "on|off", "the level of the RTS line", values.switch)
     duration: float | None = _setting("port", "SECONDS", "end after this much signal", number(0.001, 1e9))
+    sensitivity: float | None = _setting(
+        "port", "MV_PER_G", "of the IEPE sensor on a 485B39", number(0.01, 100_000)
+    )
+    snapshot_interval: float = _setting(
+        "port", "SECONDS", "between a wireless sensor's snapshots", number(1, 7 * 86_400), default=3600.0
+    )
 
     mqtt: Broker | None = _setting("plant", "mqtt[s]://[USER@]HOST[:PORT]", "publish here", values.broker)
     mqtt_password: str | None = _setting("plant", "", "the broker's password", secret=True)
@@ -150,6 +161,16 @@ class Settings:
     speed_topic: str | None = _setting("plant", "TOPIC", "where a drive publishes its rpm", values.topic)
     metrics: tuple[str, int] | None = _setting(
         "plant", "[HOST:]PORT", "serve Prometheus metrics; on loopback without a HOST", values.listen_address
+    )
+    modbus: tuple[str, int] | None = _setting(
+        "plant", "[HOST:]PORT", "serve Modbus TCP; on loopback without a HOST", values.listen_address
+    )
+    speed_register: SpeedRegister | None = _setting(
+        "plant", "modbus://HOST[:PORT]/ADDRESS", "where a drive holds its speed", values.speed_register
+    )
+    notify: tuple[str, ...] = _setting("plant", "", "Apprise addresses", repeats=True, secret=True)
+    on_event: Path | str | None = _setting(
+        "plant", "PROGRAM", "run on each change, with the event's JSON on standard input", values.program
     )
 
     @property

@@ -16,7 +16,12 @@ Layer = dict[str, Any]  # parsed values, by the name of their setting
 MAX_CONFIG_BYTES = 1_000_000
 MAX_POINTS = 64
 # Ways to say one thing: a layer that uses one replaces all of them in the layers below.
-ALTERNATIVES = ({"bearing", "geometry", "orders"}, {"rpm", "rpm_range"}, {"machine_class", "zone_limits"})
+ALTERNATIVES = (
+    {"bearing", "geometry", "orders"},
+    {"rpm", "rpm_range"},
+    {"machine_class", "zone_limits"},
+    {"speed_topic", "speed_register"},
+)
 
 
 def parse_setting(key: str, texts: list[str], where: str, folder: Path = Path()) -> object:
@@ -95,8 +100,8 @@ def _read(path: Path) -> tuple[Layer, list[Layer]]:
         points.append(_layer(each, where, path.parent))
         if "name" not in points[-1]:
             raise UsageError(f'{where}: name: each point needs one, such as name = "pump-1".')
-        if "metrics" in points[-1]:
-            raise UsageError(f"{where}: metrics: it serves all points, so put it above the first [[point]].")
+        for key in {"metrics", "modbus"} & points[-1].keys():
+            raise UsageError(f"{where}: {key}: it serves all points, so put it above the first [[point]].")
     return _layer(table, str(path), path.parent), points
 
 

@@ -7,13 +7,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
-from urllib.parse import unquote, urlsplit
+from typing import Any, TypeVar
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from edge.machine.components import RPM_LIMITS, Bearing, Belt, GearStage, Vanes
 
 MAX_NAME_BYTES = 80  # three times this, once escaped, is still a legal file name
 MAX_ORDER = 500.0
+STANDARD_INPUT, AUDIO, SNAPSHOTS = "-", "audio:", ("mqtt://", "mqtts://")  # ports that are not serial
 Part = TypeVar("Part")
 
 # ISO 10816-3: the limits between zones A/B, B/C and C/D in mm/s.
@@ -31,6 +32,18 @@ class Broker:
     port: int
     tls: bool
     user: str | None
+
+
+@dataclass(frozen=True)
+class SpeedRegister:
+    host: str
+    port: int
+    address: int  # as on the wire, from 0
+    unit: int = 1
+    scale: float = 1.0  # rpm for each count
+    type: str = "int16"
+    table: str = "holding"
+    words: str = "high-first"
 
 
 def number(low: float, high: float) -> Callable[[str], float]:
@@ -209,3 +222,47 @@ def topic(text: str) -> str:
 def listen_address(text: str) -> tuple[str, int]:
     host, _, port = text.rpartition(":")
     return host.strip("[]") or "127.0.0.1", whole(1, 65_535)(port)
+
+
+def snapshot_source(text: str) -> tuple[Broker, str]:
+    """All that follows the slash after the host is the topic, as it stands."""
+    scheme, _, rest = text.partition("://")
+    host, _, name = rest.partition("/")
+    found = broker(f"{scheme}://{host}")
+    if not name:
+        raise ValueError("name the topic on which the sensor publishes, as in mqtt://HOST/sensors/pump-1")
+    return found, topic(name)
+
+
+def sensor_port(text: str) -> str:
+    if text.startswith(SNAPSHOTS):
+        snapshot_source(text)
+    return text
+
+
+def program(text: str) -> Path | str:
+    """As in a shell, a name without a slash is looked for in PATH."""
+    found = path(text)
+    return found if "/" in text else text
+
+
+def speed_register(text: str) -> SpeedRegister:
+    def named(*names: str) -> Callable[[str], object]:
+        return one_of({name: name for name in names})
+
+    details: dict[str, Callable[[str], Any]] = {
+        "unit": whole(0, 255),
+        "scale": number(1e-6, 1e6),
+        "type": named("int16", "uint16", "int32", "float32"),
+        "table": named("holding", "input"),
+        "words": named("high-first", "low-first"),
+    }
+    url = urlsplit(text)
+    if url.scheme != "modbus" or not url.hostname or not url.path.strip("/"):
+        raise ValueError("expected modbus://HOST[:PORT]/ADDRESS, such as modbus://10.0.0.5/8604?scale=0.1")
+    url.hostname.encode("idna")
+    given = dict(parse_qsl(url.query, keep_blank_values=True))
+    if unknown := given.keys() - details.keys():
+        raise ValueError(f"{min(unknown)!r} is not one of {', '.join(details)}")
+    parsed = {key: details[key](value) for key, value in given.items()}
+    return SpeedRegister(url.hostname, url.port or 502, whole(0, 65_535)(url.path.strip("/")), **parsed)

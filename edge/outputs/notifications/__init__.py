@@ -1,0 +1,1 @@
+"""Tells people and programs of a change, through Apprise and `--on-event`."""

@@ -1,0 +1,63 @@
+import math
+import re
+import struct
+
+import pytest
+from sites import last_window
+from support import ROOT
+
+from edge.outputs.health import Health, standing_findings
+from edge.outputs.registers import KINDS, NEVER, SEVERITIES, STATES, registers
+
+
+def health_after(window, age_s=0, **more):
+    health = Health("p", **more)
+    health.note([window])
+    health.window_at -= age_s
+    health.verdict_at -= age_s
+    return health
+
+
+def codes(health):
+    state, severity, kind, judged, age_s = registers(health)[:5]
+    return STATES[state], SEVERITIES[severity], KINDS[kind], judged, age_s
+
+
+def test_only_a_fresh_verdict_reads_as_healthy():
+    window = last_window()
+    assert codes(health_after(window)) == ("ok", "none", "none", 1, 0)
+    assert codes(Health("p")) == (None, None, None, 0, NEVER)
+    assert codes(health_after(window, 70)) == (None, None, None, 0, 70)
+    assert codes(health_after(window, 10**6)) == (None, None, None, 0, NEVER)
+    dead = window | {"state": "sensor_fault", "label": None}
+    assert codes(health_after(dead)) == ("sensor_fault", None, None, 0, NEVER)
+
+
+def test_a_snapshots_verdict_lasts_until_the_next_is_overdue():
+    assert codes(health_after(last_window(), 3000, rest_s=3600))[0] == "ok"
+    assert codes(health_after(last_window(), 4000, rest_s=3600))[0] is None
+
+
+def test_the_gravest_finding_outlasts_a_stale_verdict_and_the_levels_do_not():
+    gravest = {"kind": "gear", "part": "stage 1", "severity": "danger", "evidence": ""}
+    overview = {"alarm": None, "findings": [gravest, gravest | {"kind": "belt", "severity": "watch"}]}
+    health = health_after(last_window(), 70, severity="danger", findings=standing_findings(overview))
+    assert codes(health) == ("alarm", "danger", "gear", 0, 70)
+    assert all(map(math.isnan, struct.unpack(">8f", struct.pack(">16H", *registers(health)[8:24]))))
+
+
+@pytest.mark.parametrize(
+    ("label", "kind"), [("inner", "inner"), ("unlocated", "unexplained"), ("own", "unexplained")]
+)
+def test_an_alarm_without_findings_is_one(label, kind):
+    findings = standing_findings({"alarm": {"label": label, "severity": "warning", "reason": "why"}})
+    assert codes(Health("p", severity="warning", findings=findings))[:3] == ("alarm", "warning", kind)
+
+
+def test_the_manual_gives_every_code():
+    manual = (ROOT / "docs/plant.md").read_text()
+    for row, names in (("State", STATES), ("Severity", SEVERITIES), ("Gravest finding", KINDS)):
+        (line,) = re.findall(rf"^\| \d+ \| {row} \|.*", manual, re.MULTILINE)
+        assert (
+            re.findall(r"(\d+) `(\w+)`", line) == [(str(code), name) for code, name in enumerate(names)][1:]
+        )
