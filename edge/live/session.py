@@ -16,7 +16,7 @@ from edge.live.outage import Outage
 from edge.live.plant import Plant
 from edge.model.bundle import Model
 from edge.monitor.pipeline import Monitor
-from edge.outputs.health import Health, standing_findings
+from edge.outputs.health import Health
 from edge.outputs.views import View
 from edge.records import Record, event
 from edge.settings.declared import Settings
@@ -163,7 +163,7 @@ class Session:
         if recorder.memory is not monitor.memory:
             monitor.memory = recorder.memory
         health.severity = recorder.memory.severity
-        health.findings = standing_findings(recorder.overview)
+        health.findings = recorder.overview["findings"]
         health.note(records)
         self._plant.report(records, recorder)
         health.storage_failing, health.outbox = recorder.failing, len(recorder.outbox)

@@ -4,22 +4,10 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-from edge.records import Record, Severity, WindowRecord
+from edge.records import FindingRecord, Record, Severity, WindowRecord
 from edge.storage.reader import STALE_AFTER_S
-
-Finding = Mapping[str, Any]  # kind, part, severity and evidence
-
-
-def standing_findings(overview: Mapping[str, Any]) -> list[Finding]:
-    """The gravest first. Where an overview lists none, its alarm is one."""
-    if (listed := overview.get("findings")) or not (alarm := overview["alarm"]):
-        return list(listed or ())
-    kind = "unexplained" if alarm["label"] == "unlocated" else alarm["label"]
-    return [{"kind": kind, "part": None, "severity": alarm["severity"], "evidence": alarm["reason"]}]
 
 
 @dataclass
@@ -27,7 +15,7 @@ class Health:
     name: str
     window: WindowRecord | None = None
     severity: Severity | None = None
-    findings: list[Finding] = field(default_factory=list)  # the standing ones
+    findings: list[FindingRecord] = field(default_factory=list)  # the standing ones, gravest first
     has_verdict: bool = False  # in this run
     windows: int = 0
     samples: int = 0

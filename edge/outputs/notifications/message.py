@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from edge.outputs.health import Finding
-from edge.outputs.wording import LABELS, label_text, printable
+from edge.outputs.wording import LABELS, printable
+from edge.records import FindingRecord
 from edge.storage.events import StoredEvent, iso_time
 
 Notification = dict[str, Any]  # the event as MQTT carries it, with `point` and `findings`
@@ -20,17 +20,16 @@ _WARNINGS = frozenset(
 NOTIFIED = ALARMS | _GOOD_NEWS | _PLAIN_NEWS | _WARNINGS
 
 
-def notification(point: str, event: StoredEvent, findings: Sequence[Finding]) -> Notification:
-    return {**event, "time": iso_time(event["time"]), "point": point, "findings": list(map(dict, findings))}
+def notification(point: str, event: StoredEvent, findings: Sequence[FindingRecord]) -> Notification:
+    return {**event, "time": iso_time(event["time"]), "point": point, "findings": list(findings)}
 
 
 def in_words(notice: Notification) -> dict[str, str]:
     """The title, the body, and the type by which Apprise chooses a colour."""
     name, findings = notice["event"], notice["findings"]
-    headline = name.replace("_", " ")
-    if name in ALARMS:
-        what = _name(findings[0]) if findings else notice["label"] and label_text(notice["label"])
-        headline = ", ".join(filter(None, (f"ALARM ({notice['severity']})", what)))
+    headline = f"ALARM ({notice['severity']})" if name in ALARMS else name.replace("_", " ")
+    if notice.get("kind"):  # events of release 0.1.0 have none
+        headline += f", {_name(notice)}"
     lines = [notice["reason"]]
     for each in findings:
         evidence = "" if each["evidence"] in notice["reason"] else f": {each['evidence']}"
@@ -44,6 +43,6 @@ def in_words(notice: Notification) -> dict[str, str]:
     }
 
 
-def _name(finding: Finding) -> str:
+def _name(finding: Mapping[str, Any]) -> str:
     kind = LABELS.get(finding["kind"], str(finding["kind"]))
     return f"{kind} at {finding['part']}" if finding["part"] else kind

@@ -33,9 +33,10 @@ class Notifier:
     def update(self) -> None:
         """Takes new events from the recorder, and has it save what still waits."""
         recorder, changed = self._recorder, False
+        findings = recorder.overview["findings"]
         # While a broker is away its events pile up, and need no second look.
-        if (offered := (next(reversed(recorder.outbox), None), recorder.overview)) != self._offered:
-            self._offered, changed = offered, self._outbox.take(recorder.outbox, recorder.overview)
+        if (offered := (next(reversed(recorder.outbox), None), findings)) != self._offered:
+            self._offered, changed = offered, self._outbox.take(recorder.outbox, findings)
         for sender in self._senders:
             for event_id in sender.collect():
                 self._outbox.delivered(sender.destination.key, event_id)

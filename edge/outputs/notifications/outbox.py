@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from edge.outputs.health import standing_findings
 from edge.outputs.notifications.message import ALARMS, NOTIFIED, Notification, notification
+from edge.records import FindingRecord
 from edge.storage.events import StoredEvent
 
 WAITING_KEPT = 100
-_GRAVITY = {"warning": 1, "danger": 2}
+_GRAVITY = {"watch": 0, "warning": 1, "danger": 2}  # summed, so that a second fault makes an alarm worse
 _MAY_END_ALARM = ("cleared", "reset", "accepted", "confirmed", "rolled_back")
 
 
@@ -37,25 +37,25 @@ class Outbox:
             "waiting": [[notice, sorted(due)] for notice, due in self._waiting],
         }
 
-    def take(self, events: Mapping[str, StoredEvent], overview: Mapping[str, Any]) -> bool:
+    def take(self, events: Mapping[str, StoredEvent], findings: Sequence[FindingRecord]) -> bool:
         """From the state's outbox, which offers an event until a broker has it. True if anything changed."""
         offered = [each for each in events.values() if each["event"] in (*NOTIFIED, *_MAY_END_ALARM)]
         seen = set(self._seen)
         fresh = [each for each in offered if each["id"] not in seen]
-        standing = _GRAVITY[overview["alarm"]["severity"]] if overview["alarm"] else 0
+        standing = sum(_GRAVITY[each["severity"]] for each in findings)
         for event in fresh:
-            if self._is_news(event):
-                self._add(notification(self._point, event, standing_findings(overview)))
+            if self._is_news(event, standing):
+                self._add(notification(self._point, event, findings))
         if fresh:
             self._seen = [each["id"] for each in offered]
         before = self._gravity, self._acknowledged
         self._gravity, self._acknowledged = standing, min(self._acknowledged, standing)
         return bool(fresh) or before != (self._gravity, self._acknowledged)
 
-    def _is_news(self, event: StoredEvent) -> bool:
+    def _is_news(self, event: StoredEvent, standing: int) -> bool:
         name = event["event"]
         if name in ALARMS:
-            self._gravity = _GRAVITY[event["severity"] or "warning"]
+            self._gravity = max(standing, _GRAVITY[event["severity"] or "warning"])
             return self._gravity > self._acknowledged
         if name == "acknowledged":
             self._acknowledged = self._gravity

@@ -2,11 +2,10 @@ import math
 import re
 import struct
 
-import pytest
 from sites import last_window
 from support import ROOT
 
-from edge.outputs.health import Health, standing_findings
+from edge.outputs.health import Health
 from edge.outputs.registers import KINDS, NEVER, SEVERITIES, STATES, registers
 
 
@@ -40,18 +39,19 @@ def test_a_snapshots_verdict_lasts_until_the_next_is_overdue():
 
 def test_the_gravest_finding_outlasts_a_stale_verdict_and_the_levels_do_not():
     gravest = {"kind": "gear", "part": "stage 1", "severity": "danger", "evidence": ""}
-    overview = {"alarm": None, "findings": [gravest, gravest | {"kind": "belt", "severity": "watch"}]}
-    health = health_after(last_window(), 70, severity="danger", findings=standing_findings(overview))
+    findings = [gravest, gravest | {"kind": "belt", "severity": "watch"}]
+    health = health_after(last_window(), 70, severity="danger", findings=findings)
     assert codes(health) == ("alarm", "danger", "gear", 0, 70)
     assert all(map(math.isnan, struct.unpack(">8f", struct.pack(">16H", *registers(health)[8:24]))))
 
 
-@pytest.mark.parametrize(
-    ("label", "kind"), [("inner", "inner"), ("unlocated", "unexplained"), ("own", "unexplained")]
-)
-def test_an_alarm_without_findings_is_one(label, kind):
-    findings = standing_findings({"alarm": {"label": label, "severity": "warning", "reason": "why"}})
-    assert codes(Health("p", severity="warning", findings=findings))[:3] == ("alarm", "warning", kind)
+def test_a_class_of_a_bundles_own_is_unexplained():
+    findings = [{"kind": "dry run", "part": None, "severity": "warning", "evidence": ""}]
+    assert codes(Health("p", severity="warning", findings=findings))[:3] == (
+        "alarm",
+        "warning",
+        "unexplained",
+    )
 
 
 def test_the_manual_gives_every_code():

@@ -50,7 +50,7 @@ def test_a_receiver_that_is_away_refuses_hangs_and_vanishes_gets_all_in_the_end(
         peer.mood = "takes"
         peer.start()
         until(lambda: len(peer.taken) == 2)
-    assert peer.titles() == ["p: ALARM (warning), outer race fault", "p: cleared"]
+    assert peer.titles() == ["p: ALARM (warning)", "p: cleared"]
     assert [each.event for each in sending.inbox] == ["notify_failed", "notify_restored"]
 
 
@@ -107,9 +107,7 @@ def test_an_alarm_outlasts_a_hanging_receiver_and_a_kill_and_each_is_told_once(t
             run.process.terminate()
             run.until(type="summary")
             shown = f"{run.seen} {run.process.stderr.read()}"
-    assert web.titles()[0] == f"{name}: ALARM (warning), outer race fault" + " at 6205" * (
-        " at " in web.titles()[0]
-    )
+    assert web.titles()[0].startswith(f"{name}: ALARM ({alarm['severity']}), outer race fault")
     assert alarm["reason"] in web.taken[0]["message"] and len(set(web.titles())) == len(web.taken)
     assert [each["event"] for each in told() if each["event"] in ("alarm", "reset")] == ["alarm", "reset"]
     assert (told()[0]["point"], told()[0]["findings"][0]["kind"]) == (name, "outer")

@@ -6,13 +6,10 @@ from edge.storage.events import stamped
 
 
 def tell(outbox, name, severity=None, standing=None):
-    """`standing` is the severity of the alarm that stands afterwards."""
-    stored, standing = stamped(event("port", 0, name, "why", "outer", severity), 0), standing or severity
-    offer = (
-        {stored["id"]: stored},
-        {"alarm": standing and {"label": "outer", "severity": standing, "reason": ""}},
-    )
-    outbox.take(*offer)
+    """`standing` are the severities of the findings that stand afterwards."""
+    stored = stamped(event("port", 0, name, "why", "outer", severity), 0)
+    findings = [{"severity": each} for each in (standing or severity or "").split()]
+    outbox.take(*(offer := ({stored["id"]: stored}, findings)))
     return offer
 
 
@@ -45,11 +42,19 @@ def test_an_acknowledged_alarm_notifies_again_only_if_it_gets_worse_also_after_a
     assert waiting(outbox) == ["alarm", "acknowledged", "escalated"]
 
 
+def test_a_second_fault_makes_an_acknowledged_alarm_worse():
+    outbox = Outbox("p", ["mail"])
+    tell(outbox, "alarm", "danger")
+    tell(outbox, "acknowledged", standing="danger")
+    tell(outbox, "alarm", "warning", standing="danger warning")
+    assert waiting(outbox) == ["alarm", "acknowledged", "alarm"]
+
+
 def test_an_acknowledgement_ends_with_its_alarm_however_that_ends():
     outbox = Outbox("p", ["mail"])
     tell(outbox, "alarm", "danger")
     tell(outbox, "acknowledged", standing="danger")
-    outbox.take({}, {"alarm": None})
+    outbox.take({}, [])
     tell(outbox, "alarm", "warning")
     assert waiting(outbox) == ["alarm", "acknowledged", "alarm"]
 
