@@ -17,6 +17,7 @@ from edge.model.head import Head
 
 BAND_WIDTH = 0.06  # a band reaches this far to either side of its speed
 SAME_BANDWIDTH = 1.035  # the analysis stops 4 % short of Nyquist, which leaves room for a clock's error
+COMMISSIONING_WINDOWS = 30
 MAX_CLIPS, MAX_CLIP_BYTES = 4, 500_000
 _MAX_STEPS_OF_A_KIND = 8
 StepKind = Literal["commissioned", "extended", "provisional", "adapted", "accepted"]
@@ -33,12 +34,13 @@ class Clip:
     machine: Machine
     shaft_hz: float
     source: SpeedSource | None
+    clarity: float = 0.0
 
     @classmethod
     def of(cls, analysis: Analysis) -> Clip:
         scale = float(np.abs(analysis.steady).max()) / 32767
         pcm = np.rint(analysis.steady / scale).astype("<i2").tobytes()
-        speed = analysis.shaft_hz, analysis.source
+        speed = analysis.shaft_hz, analysis.source, analysis.clarity
         return cls(pcm, len(analysis.steady), scale, analysis.rate_hz, analysis.machine, *speed)
 
     @property
@@ -72,6 +74,7 @@ class Reference:
     impulsiveness: float
     clips: tuple[Clip, ...]
     worn: bool = False
+    doubt: str | None = None  # the evidence, where it holds lines that may be an early fault
 
     def joined(self, other: Reference) -> Reference:
         windows = self.windows + other.windows
@@ -85,7 +88,26 @@ class Reference:
             max(self.impulsiveness, other.impulsiveness),
             latest(self.clips + other.clips),
             self.worn or other.worn,
+            doubt=self.doubt or other.doubt,
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """A commissioning that is not finished, as a later run takes it up."""
+
+    shaft_hz: float
+    reference: Reference
+    drift: Floats
+    embedded: Floats
+    shown: int  # windows that showed the stated speed
+    doubtful: int  # windows with lines of a bearing
+    faulty: int  # windows that were left out
+    lines: str | None
+
+    @property
+    def progress(self) -> float:
+        return self.reference.windows / COMMISSIONING_WINDOWS
 
 
 @dataclass(frozen=True, eq=False)

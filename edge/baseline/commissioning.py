@@ -1,180 +1,170 @@
-"""One call of `learn`: sorts the windows into lessons, and keeps faults out of them."""
+"""Turns windows at one speed into a baseline, and keeps faults out of it. `run` and `learn` both use it."""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Literal, NamedTuple
 
 from edge.baseline import guard
-from edge.baseline.bands import BAND_WIDTH, SAME_BANDWIDTH, Band
-from edge.baseline.learner import COMMISSIONING_WINDOWS
-from edge.baseline.memory import MAX_BANDS, Memory, Setup
-from edge.baseline.rebuild import fitted
+from edge.baseline.bands import COMMISSIONING_WINDOWS, Band, Draft, Reference, StepKind
+from edge.baseline.condition import is_bearing_damage
+from edge.baseline.distance import overall_db
+from edge.baseline.memory import Memory
 from edge.baseline.training_set import TrainingSet, narrowed
-from edge.detectors.diagnosis import diagnose
+from edge.detectors.diagnosis import Diagnosis
 from edge.dsp.analysis import Analysis
-from edge.dsp.standstill import standstill
-from edge.dsp.windows import Window
+from edge.dsp.standstill import NEIGHBOUR_DB, shows_stated_speed
 from edge.model.bundle import Model
-from edge.monitor.advice import other_speed
-from edge.monitor.intake import Intake
-from edge.records import Event, Record, event
-from firmware_bridge.errors import UserError
-from firmware_bridge.stream import Gap, Item, Notice
+from edge.records import Event
 
-_FAULTY_SHARE = 0.3
-_FAULTY_WINDOWS, _FAULTY_OF = 3, 4
-_DOUBTFUL_OF = 8
+FAULTY_SHARE = 0.3
+_LASTING_WINDOWS, _LASTING_OF = 3, 4
+_NEW_LINES_OF = 8
+_YARDSTICK_EVERY = 5  # windows
+_DOUBTFUL_SHARE = 0.25
+_SHOWN_SHARE = 1 / 3
+
+
+class Objection(NamedTuple):
+    """Why a window is left out."""
+
+    cause: Literal["fault", "rise", "new lines", "standstill"]
+    evidence: str
 
 
 class Commissioning:
-    def __init__(self, model: Model, memory: Memory, worn: bool) -> None:
-        self._model, self._memory, self._worn = model, memory, worn
-        self._setup = memory.setup if memory.bands else None
-        self._training_sets: dict[float, TrainingSet] = {}
-        self._starts: dict[float, Band] = {}  # each lesson's first windows, which the rest must resemble
-        self._faulty: list[tuple[str, str]] = []  # source and evidence, for each window
-        self._doubtful: list[tuple[str, str]] = []
-        self._lately: deque[bool] = deque(maxlen=_FAULTY_OF)
-        self._new_lines: deque[bool] = deque(maxlen=_DOUBTFUL_OF)
-        self._heard = 0
-        self._told: set[str] = set()
-        self._source = ""
-        self.records: list[Record] = []
+    def __init__(
+        self, model: Model, *, stored: Band | None = None, draft: Draft | None = None, worn: bool = False
+    ) -> None:
+        """`stored` is the band that is added to, and `draft` what an earlier run had gathered."""
+        self._model, self._stored, self._worn = model, stored, worn
+        self._lately: deque[bool] = deque(maxlen=_LASTING_OF)
+        self._new_lines: deque[bool] = deque(maxlen=_NEW_LINES_OF)
+        self._start(draft)
 
-    def take(self, intake: Intake, items: Iterable[Item]) -> None:
-        self._source = source = intake.source
-        heard, faulty, why_not = self._heard, len(self._faulty), None
-        for window in self._windows(intake, items):
-            why_not = self._observe(intake, window) or why_not
-        heard, faults = self._heard - heard, self._faulty[faulty:]
-        if not heard:
-            raise UserError(f"nothing was learned. {source}: {why_not or intake.why_no_window()}.")
-        if heard > 1 and len(faults) > _FAULTY_SHARE * heard:  # one window alone is judged with the rest
-            raise self._refusal(faults)
-        for key, training_set in self._training_sets.items():
-            taken = self._starts[key].reference.windows if key in self._starts else 0
-            if taken < training_set.windows < COMMISSIONING_WINDOWS:
-                self._starts[key] = training_set.so_far()
+    def _start(self, draft: Draft | None) -> None:
+        self._training_set, self._draft = TrainingSet(self._model), draft
+        self._yardstick: Band | None = None  # the first windows, which the rest must resemble
+        self._shown, self._doubtful, self.faulty = (
+            (draft.shown, draft.doubtful, draft.faulty) if draft else (0, 0, 0)
+        )
+        self.lines = draft.lines if draft else None  # the latest evidence that made a window doubtful
+        self._level_db = draft.reference.quiet_db if draft else 0.0
+        if draft:
+            self._training_set.resume(draft.drift, draft.embedded)
 
-    def finish(self) -> Memory:
-        if len(self._faulty) > _FAULTY_SHARE * self._heard:
-            raise self._refusal(self._faulty)
-        for windows, what in ((self._faulty, "a fault"), (self._doubtful, "lines that those before do not")):
-            if windows:
-                source, evidence = windows[0]
-                reason = f"{len(windows)} of {self._heard} windows are not learned, as they show {what}"
-                self.records.append(event(source, 0, "left_out", f"{reason}. The first: {evidence}"))
-        memory = replace(self._memory, setup=self._setup)
-        for training_set in self._training_sets.values():
-            stored = memory.band_at(training_set.shaft_hz)
-            if stored is None and len(memory.bands) >= MAX_BANDS:
-                raise UserError(f"nothing was learned: a state holds at most {MAX_BANDS} bands of speed.")
-            reference = training_set.reference(self._worn)
-            if stored:
-                reference = narrowed(stored, self._model, training_set.top_hz).reference.joined(reference)
-            step, _ = training_set.step("commissioned", memory.next_number, reference, stored)
-            memory = memory.with_band(stored.after(step) if stored else Band(training_set.shaft_hz, (step,)))
-            what = "a worn bearing" if self._worn else "healthy running"
-            reason = (
-                f"learned {what} at {60 * training_set.shaft_hz:.0f} rpm from {training_set.windows} "
-                f"window{'s' * (training_set.windows > 1)} ({reference.windows} in all)"
-            )
-            self.records.append(event(self._source, 0, "commissioned", reason))
-        return memory
+    @property
+    def windows(self) -> int:
+        return self._training_set.windows + (self._draft.reference.windows if self._draft else 0)
 
-    def _windows(self, intake: Intake, items: Iterable[Item]) -> Iterator[Window]:
-        for item in items:
-            if isinstance(item, Gap | Notice):
-                name = "gap" if isinstance(item, Gap) else item.event
-                self.records.append(event(intake.source, intake.now_s, name, item.reason))
-            yield from intake.feed(item)
-        yield from intake.finish()
+    @property
+    def top_hz(self) -> float | None:
+        if self._training_set.windows:
+            return self._training_set.top_hz
+        earlier = self._draft or self._stored
+        return earlier.reference.top_hz if earlier else None
 
-    def _observe(self, intake: Intake, window: Window) -> str | None:
-        """Why the window is of no use, if it is not."""
-        assert intake.format is not None
-        setup = Setup.of(self._model, intake.format, intake.machine)
-        if misfit := (self._setup or setup).misfit(setup):
-            raise UserError(
-                f"nothing was learned: the baseline so far was learned {misfit}.\n"
-                "Give the same settings as before, or start anew with --reset."
-            )
-        self._setup = (self._setup or setup).updated(setup)
-        self._memory, _ = fitted(self._memory, self._model, setup.bearings)
-        familiar_hz = [*self._training_sets, *(band.shaft_hz for band in self._memory.bands)]
-        heard = intake.observe(window, familiar_hz=familiar_hz)
-        analysis = heard.analysis
-        if analysis is None or heard.dead_axes:
-            return heard.reason or heard.dead_axes
-        if reason := standstill(analysis, intake.format.unit):
-            return reason
-        self._heard += 1
-        stored = self._memory.band_at(analysis.shaft_hz)
-        near = [hz for hz in self._training_sets if abs(analysis.shaft_hz / hz - 1) <= BAND_WIDTH]
-        key = stored.shaft_hz if stored else near[0] if near else analysis.shaft_hz
-        self._tell(window, other_speed(analysis))
-        if self._worn or self._sound(window, analysis, stored, self._starts.get(key)):
-            self._add(analysis, key, stored)
-        return None
+    @property
+    def shaft_hz(self) -> float:
+        return self._draft.shaft_hz if self._draft else self._training_set.shaft_hz
 
-    def _sound(self, window: Window, analysis: Analysis, stored: Band | None, start: Band | None) -> bool:
-        diagnosis = diagnose(self._model.shipped or self._model, analysis)
-        evidence = ". ".join(diagnosis.evidence)
-        fault = f"{diagnosis.label}: {evidence}" if diagnosis.bearing.plain else None
-        signs = [self._signs(analysis, band) for band in (stored, start) if band]
-        fault = fault or next(filter(None, (each.beyond_load for each in signs)), None)
-        self._lately.append(fault is not None)
+    @property
+    def shows_speed(self) -> bool:
+        return self._shown >= _SHOWN_SHARE * self.windows
+
+    @property
+    def objection_lasts(self) -> bool:
+        """Then the windows before may hold a fault's beginning."""
+        return sum(self._lately) >= _LASTING_WINDOWS
+
+    def take(self, analysis: Analysis, alone: Diagnosis, fault: str | None = None) -> Objection | None:
+        """`alone` is the window's diagnosis without a baseline, and `fault` what else speaks against it."""
+        shown, rise_db = shows_stated_speed(analysis), overall_db(analysis) - self._level_db
+        if self.windows and shown != self.shows_speed:
+            if shown and rise_db > NEIGHBOUR_DB and not self._shown:
+                self._start(None)  # the machine has only now started
+            elif not shown and rise_db < -NEIGHBOUR_DB:
+                return Objection("standstill", "the machine has stopped, and a neighbour is heard")
+        objection = None if self._worn else self._objection(analysis, alone, fault)
+        lasts = objection is not None and objection.cause != "new lines"
+        self._lately.append(lasts)
+        self.faulty += lasts
+        if objection and objection.cause != "fault":
+            return objection
+        if lines := None if self._worn else doubtful_lines(alone):
+            self._doubtful, self.lines = self._doubtful + 1, lines
+        if objection is None:
+            self._training_set.add(analysis)
+            self._shown, self._level_db = self._shown + shown, overall_db(analysis)
+            if self.windows % _YARDSTICK_EVERY == 0 or (self._draft and self._yardstick is None):
+                self.fix_yardstick()
+        return objection
+
+    def fix_yardstick(self) -> None:
+        """Holds the coming windows against those so far, until there are enough for a baseline."""
+        taken = self._yardstick.reference.windows if self._yardstick else 0
+        if self._training_set.windows and taken < min(self.windows, COMMISSIONING_WINDOWS):
+            band = self._training_set.so_far()
+            self._yardstick = replace(band, steps=(replace(band.steps[0], reference=self._reference()),))
+
+    def draft(self) -> Draft | None:
+        """What a later run needs to go on."""
+        if not self._training_set.windows:
+            return self._draft
+        rows = self._training_set.drift_rows, self._training_set.embedded_rows
+        counts = self._shown, self._doubtful, self.faulty
+        return Draft(self.shaft_hz, self._reference(), *rows, *counts, self.lines)
+
+    def finish(self, memory: Memory, kind: StepKind, worn: bool = False) -> tuple[Memory, list[Event]]:
+        stored, worn = self._stored, worn or self._worn
+        doubtful = self._doubtful >= _DOUBTFUL_SHARE * (self.windows + self.faulty) and not worn
+        reference = replace(self._reference(), worn=worn, doubt=self.lines if doubtful else None)
+        events = []
+        if reference.doubt:
+            events.append(Event("faint_lines", f"learned as healthy, with these lines: {reference.doubt}"))
+        if stored:
+            reference = narrowed(stored, self._model, reference.top_hz).reference.joined(reference)
+        step, refusal = self._training_set.step(kind, memory.next_number, reference, stored)
+        events += head_refused(refusal)
+        reason = (
+            f"learned {'a worn bearing' if worn else 'healthy running'} at {60 * self.shaft_hz:.0f} rpm "
+            f"from {self.windows} window{'s' * (self.windows > 1)}"
+        )
+        if stored:
+            reason += f" ({reference.windows} in all)"
+        if kind == "provisional":
+            reason += ". It is provisional, as the signal shows no trace of the stated speed"
+        band = stored.after(step) if stored else Band(self.shaft_hz, (step,))
+        return memory.with_band(band), [*events, Event("commissioned", reason)]
+
+    def _reference(self) -> Reference:
+        reference = self._training_set.reference()
+        return self._draft.reference.joined(reference) if self._draft else reference
+
+    def _objection(self, analysis: Analysis, alone: Diagnosis, fault: str | None) -> Objection | None:
+        if grave := [each for each in alone.findings if each.severity != "watch"]:
+            return Objection("fault", f"{grave[0].kind}: {grave[0].evidence}")
         if fault:
-            self._faulty.append((self._source, fault))
-            if sum(self._lately) >= _FAULTY_WINDOWS:  # it lasts, so the windows before may hold its beginning
-                raise self._refusal(self._faulty[-_FAULTY_WINDOWS:])
-            return False
-        lines = signs[-1].fault if start and start.reference.windows >= COMMISSIONING_WINDOWS else None
-        self._new_lines.append(lines is not None)
-        if lines or sum(self._new_lines) > 1:  # the quiet windows of a fault are not health
-            self._doubtful.append((self._source, lines or ""))
-            return False
-        if evidence:
-            self._tell(window, [Event("faint_lines", f"learned as healthy, with these lines: {evidence}")])
-        return True
-
-    def _signs(self, analysis: Analysis, band: Band) -> guard.Signs:
-        top_hz = min(analysis.top_hz, band.reference.top_hz)
-        analysis = analysis if analysis.top_hz == top_hz else analysis.within(top_hz)
-        return guard.Signs.of(self._model, analysis, narrowed(band, self._model, top_hz), in_band=True)
-
-    def _add(self, analysis: Analysis, key: float, stored: Band | None) -> None:
-        training_set = self._training_sets.setdefault(key, TrainingSet(self._model))
-        top_hz = (
-            training_set.top_hz
-            if training_set.windows
-            else stored.reference.top_hz
-            if stored
-            else analysis.top_hz
-        )
-        if top_hz > analysis.top_hz * SAME_BANDWIDTH and training_set.windows:
-            raise UserError(
-                f"nothing was learned: {self._source} has a lower rate than the files before it.\n"
-                "Learn it in a call of its own."
-            )
-        if top_hz != analysis.top_hz and top_hz <= analysis.top_hz * SAME_BANDWIDTH:
-            analysis = analysis.within(top_hz)
-        training_set.add(analysis)
-        if training_set.windows == COMMISSIONING_WINDOWS:
-            self._starts[key] = training_set.so_far()
-
-    def _tell(self, window: Window, events: list[Event]) -> None:
-        self.records += [
-            each.record(self._source, window.t) for each in events if each.event not in self._told
+            return Objection("fault", fault)
+        signs = [
+            guard.Signs.against(self._model, analysis, band)
+            for band in (self._stored, self._yardstick)
+            if band
         ]
-        self._told.update(each.event for each in events)
+        if rise := next(filter(None, (each.beyond_load for each in signs)), None):
+            return Objection("rise", rise)
+        lines = signs[-1].fault if self._yardstick and self.windows >= COMMISSIONING_WINDOWS else None
+        self._new_lines.append(lines is not None)
+        # The quiet windows of a fault are not health.
+        return Objection("new lines", lines or "") if lines or sum(self._new_lines) > 1 else None
 
-    def _refusal(self, faults: list[tuple[str, str]]) -> UserError:
-        source, evidence = faults[len(faults) // 2]
-        since = f" Its first lines are in {self._doubtful[0][0]}." if self._doubtful else ""
-        return UserError(
-            f"nothing was learned: {source} shows a bearing fault ({evidence}).{since}\n"
-            "Learn from a healthy machine, or store this bearing as it is with --worn."
-        )
+
+def doubtful_lines(alone: Diagnosis) -> str | None:
+    """A bearing's lines in a diagnosis without a baseline, be they a fault or too faint for one."""
+    damage = (each.evidence for each in alone.findings if is_bearing_damage(each.kind))
+    return next(damage, None) or (". ".join(alone.evidence) if alone.label == "normal" else "") or None
+
+
+def head_refused(refusal: str | None) -> list[Event]:
+    return [Event("head_refused", f"the head stays as it was, as {refusal}")] if refusal else []

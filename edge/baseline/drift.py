@@ -13,6 +13,7 @@ import numpy as np
 from edge.dsp.arrays import Floats
 
 DRIFT_LIMIT = 1.7
+FAR_SCORE = 2 * DRIFT_LIMIT  # beyond what a single healthy window reads
 
 
 @dataclass(frozen=True, eq=False)

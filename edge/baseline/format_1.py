@@ -40,7 +40,7 @@ def upgraded(tag: str, fields: Entry) -> tuple[str, Entry]:
 
 def upgraded_overview(overview: Entry) -> Entry:
     """For a state that no later release has written to yet."""
-    if "findings" in overview:
+    if "learning" in overview:
         return overview
     findings = []
     if alarm := overview["alarm"]:
@@ -48,7 +48,13 @@ def upgraded_overview(overview: Entry) -> Entry:
         findings.append(finding | {"began": None, "indicator": None})
         alarm = alarm | {"kind": finding["kind"], "part": None}
     bands = [band | {"provisional": False, "doubt": None} for band in overview["bands"]]
-    return overview | {"alarm": alarm, "findings": findings, "bands": bands, "learning": []}
+    return overview | {
+        "alarm": alarm,
+        "findings": findings,
+        "bands": bands,
+        "learning": [],
+        "accepted_mm_s": None,
+    }
 
 
 def upgraded_record(record: Entry) -> Any:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-from edge.baseline.bands import Band
+from edge.baseline.bands import BAND_WIDTH, Band
 from edge.baseline.distance import LIMIT_DB, Distance, distance
+from edge.baseline.training_set import narrowed
 from edge.detectors.bearing import SHAFT_RISE_DB, SURE, judge
 from edge.dsp.analysis import Analysis
 from edge.model.bundle import Model
@@ -15,7 +16,7 @@ from edge.model.bundle import Model
 _FAULTY_SHARE = 0.25
 _MARGIN_DB = 0.5  # learning ends a little short of the limit, so that the state does not flap there
 _QUIETER_DB = 14.0
-_NO_LOAD_DB = 9.0  # of distance from the baseline, which has already allowed for load
+NO_LOAD_DB = 9.0  # of distance from the baseline, which has already allowed for load
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,14 @@ class Signs:
         allowed = (1.5 if in_band else 2.0) * band.reference.impulsiveness + 0.1
         return cls(fault, verdict.belief, analysis.impulsiveness / allowed, distance(analysis, band, in_band))
 
+    @classmethod
+    def against(cls, model: Model, analysis: Analysis, band: Band) -> Signs:
+        """For a band of any speed and bandwidth."""
+        top_hz = min(analysis.top_hz, band.reference.top_hz)
+        analysis = analysis if analysis.top_hz == top_hz else analysis.within(top_hz)
+        in_band = band.distance(analysis.shaft_hz) <= BAND_WIDTH
+        return cls.of(model, analysis, narrowed(band, model, top_hz), in_band)
+
     @property
     def beyond_load(self) -> str | None:
         """The evidence, if the signal has risen as no other load would make it."""
@@ -44,7 +53,7 @@ class Signs:
             return None
         if self.belief > SURE:
             return f"{self.fault}. {apart.cause}"
-        return apart.cause if apart.noise_db > _NO_LOAD_DB else None
+        return apart.cause if apart.noise_db > NO_LOAD_DB else None
 
 
 def fault_signs(signs: Sequence[Signs]) -> str | None:

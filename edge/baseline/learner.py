@@ -6,286 +6,263 @@ Everything is counted in windows. A head that is retrained after one window judg
 from __future__ import annotations
 
 from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 from edge.baseline import guard
-from edge.baseline.bands import BAND_WIDTH, Band, Clip, latest
-from edge.baseline.distance import overall_db
-from edge.baseline.drift import DRIFT_LIMIT
-from edge.baseline.memory import MAX_BANDS, Change, Memory
+from edge.baseline.bands import BAND_WIDTH, COMMISSIONING_WINDOWS, Band, Clip, Draft, StepKind
+from edge.baseline.changes import Changes, settled_by_adaptation
+from edge.baseline.commissioning import FAULTY_SHARE, Commissioning
+from edge.baseline.condition import is_bearing_damage
+from edge.baseline.drift import DRIFT_LIMIT, FAR_SCORE
+from edge.baseline.memory import MAX_BANDS, Memory
 from edge.baseline.training_set import TrainingSet
-from edge.detectors.diagnosis import Diagnosis, diagnose
-from edge.dsp.analysis import Analysis
+from edge.detectors.diagnosis import Diagnosis
+from edge.dsp.standstill import shows_stated_speed
 from edge.model.bundle import Model
+from edge.monitor.conditions import move_all
+from edge.monitor.life import after
 from edge.records import Event
 
-COMMISSIONING_WINDOWS = 30
 _DRIFT_WINDOWS, _DRIFT_OF = 12, 15
+_HELD_WINDOWS = 3
+_SHOWN_WINDOWS, _SHOWN_OF = 24, 30
 _ADAPTATION_WINDOWS = 12
-_YARDSTICK_WINDOWS, _RISEN_WINDOWS = 5, 3
 _RETRY_WINDOWS = 60
-_ODD_WINDOWS, _ODD_OF = 4, 5
-_CALM_WINDOWS = 12
-_OPEN_SETS = 6
+_OPEN_SETS, _DRAFTS_KEPT = 6, 3
+_SAME_SPEED = 0.8 * BAND_WIDTH
 _RUN_IN_STEP = 500
-_REFRESH_WINDOWS, _REFRESH_DB = 5000, 3.0
+_ROLLED_BACK = "the last adaptation or `accept` was rolled back"
 
 
 @dataclass
-class _Watch:
+class _History:
     """The recent past at one speed."""
 
     shaft_hz: float
     drifting: deque[bool] = field(default_factory=lambda: deque(maxlen=_DRIFT_OF))
-    training_set: TrainingSet | None = None
+    shown: deque[bool] = field(default_factory=lambda: deque(maxlen=_SHOWN_OF))  # the stated speed
+    commissioning: Commissioning | None = None
+    adaptation: TrainingSet | None = None
     signs: list[guard.Signs] = field(default_factory=list)
-    skipped: int = 0
-    risen: int = 0
     wait: int = 0
-    said: str | None = None  # the last objection, which is not repeated
+    said: str | None = None  # the start of the last objection, which is not repeated
 
 
 class Learner:
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._watches: list[_Watch] = []  # the latest last
-        self._odd: deque[bool] = deque(maxlen=_ODD_OF)
-        self._odd_clips: tuple[Clip, ...] = ()
-        self._calm = self._since_change = self._counted = 0
+        self._histories: list[_History] = []  # the latest last
+        self._changes = Changes()
+        self._run_in_counted = 0
+        self._events: list[Event] = []
         self.progress: float | None = None  # of the commissioning that the last window belonged to
 
-    def observe(self, memory: Memory, diagnosis: Diagnosis, barred: str | None) -> tuple[Memory, list[Event]]:
-        """`barred` is why nothing may be learned now, such as an alarm."""
-        events: list[Event] = []
-        watch = self._watch(diagnosis)
+    def observe(
+        self,
+        memory: Memory,
+        diagnosis: Diagnosis,
+        alone: Callable[[], Diagnosis],
+        velocity_mm_s: float | None,
+        barred: str | None,
+    ) -> tuple[Memory, list[Event]]:
+        """`alone` diagnoses without a baseline. `barred` is why nothing may be learned now."""
+        history = self._history(diagnosis)
         memory = self._count_run_in(memory)
-        memory = self._follow_change(memory, diagnosis, events)
+        memory, self._events = self._changes.observe(memory, diagnosis, velocity_mm_s, bool(history.said))
         self.progress = None
         if diagnosis.band and diagnosis.in_band:
-            memory = self._follow_drift(memory, diagnosis, diagnosis.band, watch, barred, events)
+            if diagnosis.band.stage == "provisional" and not barred:
+                memory = self._confirm_speed(memory, diagnosis, history)
+            barred = barred or ("a finding stands" if memory.standing else None)
+            memory = self._follow_drift(memory, diagnosis, diagnosis.band, history, barred)
         elif barred:
-            watch.training_set = None
+            memory = _without_draft(memory, history)
         elif len(memory.bands) < MAX_BANDS:
-            memory = self._commission(memory, diagnosis, watch, events)
-        return memory, events
+            memory = self._commission(memory, diagnosis, alone(), history)
+        return memory, self._events
 
-    def _watch(self, diagnosis: Diagnosis) -> _Watch:
+    def gathering_hz(self, memory: Memory) -> list[float]:
+        if not self._histories:
+            return [draft.shaft_hz for draft in memory.drafts[-1:]]
+        return [each.shaft_hz for each in self._histories[-1:] if each.commissioning or each.adaptation]
+
+    def _history(self, diagnosis: Diagnosis) -> _History:
         analysis = diagnosis.analysis
         shaft_hz = diagnosis.band.shaft_hz if diagnosis.band and diagnosis.in_band else analysis.shaft_hz
-        reach = 1e-9 if diagnosis.in_band else 0.8 * BAND_WIDTH
-        watch = next(
-            (w for w in reversed(self._watches) if abs(w.shaft_hz / shaft_hz - 1) <= reach), _Watch(shaft_hz)
+        reach = 1e-9 if diagnosis.in_band else _SAME_SPEED
+        near = (each for each in reversed(self._histories) if abs(each.shaft_hz / shaft_hz - 1) <= reach)
+        history = next(near, None) or _History(shaft_hz)
+        self._histories = [*(h for h in self._histories[-2 * MAX_BANDS :] if h is not history), history]
+        for stale in [h for h in self._histories if h.commissioning or h.adaptation][:-_OPEN_SETS]:
+            stale.commissioning = stale.adaptation = None
+        if history.commissioning and history.commissioning.top_hz not in (None, analysis.top_hz):
+            history.commissioning = None
+        if history.adaptation and history.adaptation.windows and history.adaptation.top_hz != analysis.top_hz:
+            history.adaptation = None
+        return history
+
+    def _commission(
+        self, memory: Memory, diagnosis: Diagnosis, alone: Diagnosis, history: _History
+    ) -> Memory:
+        analysis = diagnosis.analysis
+        if history.commissioning is None:
+            drafts = (each for each in memory.drafts if _is_of(each, history))
+            draft = next((each for each in drafts if each.reference.top_hz == analysis.top_hz), None)
+            history.commissioning, history.signs = Commissioning(self._model, draft=draft), []
+        commissioning = history.commissioning
+        anchor = memory.anchor(analysis.shaft_hz) if diagnosis.band else None
+        signs = guard.Signs.against(self._model, analysis, anchor) if anchor else None
+        if anchor and anchor.reference.worn:  # the wear was accepted, and `signs` show any growth
+            alone = replace(alone, findings=tuple(f for f in alone.findings if not is_bearing_damage(f.kind)))
+        fault = signs.fault or next((each.evidence for each in diagnosis.findings), None) if signs else None
+        objection = commissioning.take(analysis, alone, fault)
+        if signs and not objection:
+            history.signs.append(signs)
+        self.progress = commissioning.windows / COMMISSIONING_WINDOWS
+
+        # A rise that lasts ends commissioning early, so that it is judged against what came before it.
+        risen = objection and objection.cause == "rise" and commissioning.objection_lasts
+        if objection and not risen and commissioning.faulty > FAULTY_SHARE * COMMISSIONING_WINDOWS:
+            # The quiet windows of a fault are not health.
+            clips = (Clip.of(analysis),) if anchor else ()
+            reason = f"too many windows at this speed show a fault ({objection.evidence})"
+            return self._refuse(_without_draft(memory, history), diagnosis, history, clips, reason)
+        if commissioning.windows < COMMISSIONING_WINDOWS and not risen:
+            return _with_draft(memory, history, commissioning.draft())
+        memory = _without_draft(memory, history)
+        if history.signs and (refusal := guard.objection(history.signs, bool(memory.run_in_windows))):
+            draft = commissioning.draft()
+            return self._refuse(memory, diagnosis, history, draft.reference.clips if draft else (), refusal)
+        return self._finish(memory, commissioning, anchor)
+
+    def _finish(self, memory: Memory, commissioning: Commissioning, anchor: Band | None) -> Memory:
+        extends = anchor is not None and anchor.stage == "commissioned"
+        stage, name = after(
+            "new speed" if extends else "provisional" if memory.bands else "no baseline",
+            "gathered" if commissioning.shows_speed else "gathered without its speed",
         )
-        self._watches = [*(w for w in self._watches[-2 * MAX_BANDS :] if w is not watch), watch]
-        for stale in [w for w in self._watches if w.training_set][:-_OPEN_SETS]:
-            stale.training_set = None
-        if watch.training_set and watch.training_set.windows and watch.training_set.top_hz != analysis.top_hz:
-            watch.training_set = None
-        return watch
-
-    @property
-    def gathering_hz(self) -> list[float]:
-        return [watch.shaft_hz for watch in self._watches[-1:] if watch.training_set]
-
-    def _commission(self, memory: Memory, diagnosis: Diagnosis, watch: _Watch, events: list[Event]) -> Memory:
-        analysis, nearest = diagnosis.analysis, diagnosis.band
-        if watch.training_set is None:
-            watch.training_set, watch.signs, watch.skipped, watch.risen = TrainingSet(self._model), [], 0, 0
-        training_set = watch.training_set
-        signs = nearest and guard.Signs.of(self._model, analysis, nearest, in_band=False)
-        if signs:
-            unfit = bool(signs.fault) or diagnosis.stands_out
-        else:
-            unfit = (
-                diagnose(self._model.shipped, analysis) if self._model.shipped else diagnosis
-            ).bearing.plain
-        if unfit:
-            watch.skipped += 1
-        elif not signs and self._has_risen(analysis, training_set):
-            watch.risen += 1
-        else:
-            training_set.add(analysis)
-            watch.signs += [signs] if signs else []
-        self.progress = training_set.windows / COMMISSIONING_WINDOWS
-        if watch.skipped > COMMISSIONING_WINDOWS // 5:  # the quiet windows of a fault are not health
-            watch.training_set = None
+        there = memory.band_at(commissioning.shaft_hz)
+        if there and (stage == "provisional" or there.stage != "provisional"):
             return memory
-        # A rise that lasts ends the lesson early, so that it is judged against what came before it.
-        if training_set.windows < COMMISSIONING_WINDOWS and watch.risen < _RISEN_WINDOWS:
-            return memory
-        watch.training_set = None
-        if watch.signs and (reason := guard.objection(watch.signs, running_in=True)):
-            return self._refuse(memory, diagnosis, watch, training_set, reason, events)
-        if memory.band_at(training_set.shaft_hz) is None:
-            worn = bool(nearest and nearest.reference.worn)
-            step, _ = training_set.step(
-                "commissioned", memory.next_number, training_set.reference(worn), None
-            )
-            memory = memory.with_band(Band(training_set.shaft_hz, (step,)))
-            events.append(
-                Event(
-                    "commissioned",
-                    f"learned the healthy running at {60 * training_set.shaft_hz:.0f} "
-                    f"rpm from {training_set.windows} windows",
-                )
-            )
+        if stage == "commissioned" and memory.bands:
+            reason = "the signal now shows the stated speed, so its baseline replaces the provisional one"
+            self._events.append(Event(str(name), reason))
+            conditions, _ = move_all(memory.conditions, "stays away", reason)
+            memory = replace(memory.without_provisional(), conditions=conditions, change=None)
+        elif there:
+            memory = replace(memory, bands=tuple(each for each in memory.bands if each is not there))
+        worn = anchor is not None and anchor.reference.worn
+        memory, events = commissioning.finish(memory, cast(StepKind, stage), worn)
+        self._events += events
         return memory
 
-    def _has_risen(self, analysis: Analysis, training_set: TrainingSet) -> bool:
-        if training_set.windows < _YARDSTICK_WINDOWS:
-            return False
-        return (
-            guard.Signs.of(self._model, analysis, training_set.so_far(), in_band=True).beyond_load is not None
-        )
+    def _confirm_speed(self, memory: Memory, diagnosis: Diagnosis, history: _History) -> Memory:
+        """The very signal of a provisional baseline has come to show the stated speed."""
+        history.shown.append(shows_stated_speed(diagnosis.analysis) and not diagnosis.findings)
+        band = memory.band_at(diagnosis.analysis.shaft_hz)
+        if band is None or sum(history.shown) < _SHOWN_WINDOWS:
+            return memory
+        extends = any(each.stage == "commissioned" for each in memory.bands)
+        stage, name = after("provisional", "shows its speed")
+        self._events.append(Event(str(name), "the signal shows the stated speed: the baseline is its own"))
+        first = replace(band.steps[0], kind="extended" if extends else cast(StepKind, stage))
+        return memory.with_band(replace(band, steps=(first, *band.steps[1:])))
 
     def _follow_drift(
-        self,
-        memory: Memory,
-        diagnosis: Diagnosis,
-        band: Band,
-        watch: _Watch,
-        barred: str | None,
-        events: list[Event],
+        self, memory: Memory, diagnosis: Diagnosis, band: Band, history: _History, barred: str | None
     ) -> Memory:
         score = diagnosis.bearing.score_ods or 0.0
-        watch.drifting.append(score > DRIFT_LIMIT)
-        watch.wait -= 1
-        if watch.training_set is None:
-            if sum(watch.drifting) < _DRIFT_WINDOWS:
-                watch.said = watch.said if any(watch.drifting) else None
+        history.drifting.append(score > DRIFT_LIMIT)
+        history.wait -= 1
+        held = band.held and not (memory.change or memory.alarm)
+        if held and (score > FAR_SCORE or sum(list(history.drifting)[-_HELD_WINDOWS:]) == _HELD_WINDOWS):
+            return self._refuse(memory, diagnosis, history, (Clip.of(diagnosis.analysis),), _ROLLED_BACK)
+        if history.adaptation is None:
+            if sum(history.drifting) < _DRIFT_WINDOWS:
+                history.said = history.said if any(history.drifting) else None
                 return memory
-            if watch.wait > 0:
+            if history.wait > 0:
                 return memory
-            if watch.said is None:
-                events.append(
-                    Event("drift", f"ScoreODS has stayed above {DRIFT_LIMIT}, and is now {score:.1f}")
-                )
+            if history.said is None:
+                reason = f"ScoreODS has stayed above {DRIFT_LIMIT}, and is now {score:.1f}"
+                self._events.append(Event("drift", reason))
             # While a bearing runs in, its lines and levels are gathered anew, in case they have fallen.
-            watch.training_set = TrainingSet(
-                self._model, None if memory.run_in_windows else band.reference.known
-            )
-            watch.signs = []
-        training_set = watch.training_set
+            known = None if memory.run_in_windows else band.reference.known
+            history.adaptation, history.signs = TrainingSet(self._model, known), []
+        training_set = history.adaptation
         if barred:
-            watch.training_set = None
-            return self._refuse(memory, diagnosis, watch, None, barred, events)
-        watch.signs.append(signs := guard.Signs.of(self._model, diagnosis.analysis, band, in_band=True))
-        if not signs.fault or not training_set.windows:
+            history.adaptation = None
+            return self._refuse(memory, diagnosis, history, (), barred)
+        history.signs.append(signs := guard.Signs.of(self._model, diagnosis.analysis, band, in_band=True))
+        if not (signs.fault or diagnosis.findings) or not training_set.windows:
             training_set.add(diagnosis.analysis)
-        if len(watch.signs) < _ADAPTATION_WINDOWS:
+        if len(history.signs) < _ADAPTATION_WINDOWS:
             return memory
-        watch.training_set = None
-        if sum(watch.drifting) < _DRIFT_OF // 2:  # it has passed
+        history.adaptation = None
+        if sum(history.drifting) < _DRIFT_OF // 2:  # it has passed
             return memory
-        reason = guard.objection(watch.signs, bool(memory.run_in_windows))
-        if reason is None and band.reference.worn:
-            return self._refuse(memory, diagnosis, watch, None, "the bearing is stored as worn", events)
-        if reason := reason or ("the last adaptation was rolled back" if band.held else None):
-            return self._refuse(memory, diagnosis, watch, training_set, reason, events)
-        return self._adapt(memory, diagnosis, band, watch, training_set, events)
+        refusal = guard.objection(history.signs, bool(memory.run_in_windows))
+        if refusal is None and band.reference.worn:
+            return self._refuse(memory, diagnosis, history, (), "the bearing is stored as worn")
+        if refusal is None and diagnosis.findings:
+            return self._refuse(memory, diagnosis, history, (), "a finding may be about to stand")
+        if refusal := refusal or (_ROLLED_BACK if band.held else None):
+            return self._refuse(memory, diagnosis, history, training_set.clips, refusal)
+        return self._adapt(memory, diagnosis, band, history, training_set)
 
     def _adapt(
-        self,
-        memory: Memory,
-        diagnosis: Diagnosis,
-        band: Band,
-        watch: _Watch,
-        training_set: TrainingSet,
-        events: list[Event],
+        self, memory: Memory, diagnosis: Diagnosis, band: Band, history: _History, training_set: TrainingSet
     ) -> Memory:
         reference, how = band.reference, ""
         if memory.run_in_windows and training_set.reference().quiet_db < reference.quiet_db - 1:
             settled = training_set.reference()
             lower = settled.levels_db.clip(max=reference.levels_db)
-            reference = replace(settled, levels_db=lower, known=reference.known)
+            reference = replace(settled, levels_db=lower, known=reference.known, doubt=reference.doubt)
             how = "; the new bearing has grown quieter, and the limits follow it down"
         step, refusal = training_set.step("adapted", memory.next_number, reference, band)
         if refusal:
-            return self._refuse(memory, diagnosis, watch, None, refusal, events)
-        watch.drifting.clear()
-        watch.said = None
-        events.append(
-            Event(
-                "adapted",
-                f"learned the drift at {60 * band.shaft_hz:.0f} rpm, which shows no sign of a fault{how}",
-            )
-        )
+            return self._refuse(memory, diagnosis, history, (), refusal)
+        history.drifting.clear()
+        history.said = None
+        reason = f"learned the drift at {60 * band.shaft_hz:.0f} rpm, which shows no sign of a fault{how}"
+        self._events.append(Event("adapted", reason))
         # `band` may be narrowed to this sensor's bandwidth; the steps that are stored stay as they were.
         memory = memory.with_band((memory.band_at(band.shaft_hz) or band).after(step))
-        return (
-            replace(memory, change=None) if memory.change and _concerns(memory.change, diagnosis) else memory
-        )
+        return settled_by_adaptation(memory, diagnosis)
 
     def _refuse(
-        self,
-        memory: Memory,
-        diagnosis: Diagnosis,
-        watch: _Watch,
-        training_set: TrainingSet | None,
-        reason: str,
-        events: list[Event],
+        self, memory: Memory, diagnosis: Diagnosis, history: _History, clips: tuple[Clip, ...], reason: str
     ) -> Memory:
-        """With a `training_set`, a person has to decide."""
-        watch.wait = _RETRY_WINDOWS
-        kind = reason[:16]
-        if watch.said != kind:
-            watch.said = kind
-            events.append(Event("adaptation_refused", f"not learned, as {reason}"))
-        if training_set is None or memory.change:
-            return memory
-        return self._changed(memory, diagnosis, training_set.clips, reason[0].upper() + reason[1:], events)
-
-    def _follow_change(self, memory: Memory, diagnosis: Diagnosis, events: list[Event]) -> Memory:
-        odd = diagnosis.stands_out
-        change = memory.change
-        self._odd.append(odd and not change)
-        if change is None:
-            if not odd or memory.alarm or diagnosis.bearing.damaged or diagnosis.distance is None:
-                self._odd_clips = self._odd_clips if any(self._odd) else ()
-                return memory
-            clips = self._odd_clips = latest((*self._odd_clips, Clip.of(diagnosis.analysis)))
-            if sum(self._odd) < _ODD_WINDOWS:
-                return memory
-            self._odd_clips = ()
-            return self._changed(memory, diagnosis, clips, diagnosis.distance.cause, events)
-        if not _concerns(change, diagnosis):
-            return memory
-        drifting = diagnosis.in_band and (diagnosis.bearing.score_ods or 0) > DRIFT_LIMIT
-        self._calm = 0 if odd or drifting or diagnosis.label != "normal" else self._calm + 1
-        if self._calm >= _CALM_WINDOWS and (diagnosis.in_band or self._watches[-1].said is None):
-            events.append(Event("settled", "the signal is like the baseline again"))
-            return replace(memory, change=None)
-        # `accept` must learn the machine as it is now, and see a fault that has come since.
-        self._since_change += 1
-        moved = (
-            abs(overall_db(diagnosis.analysis) - change.level_db) > _REFRESH_DB or diagnosis.bearing.damaged
-        )
-        if not memory.alarm and self._since_change >= (_REFRESH_WINDOWS // 20 if moved else _REFRESH_WINDOWS):
-            self._since_change = 0
-            clips = (Clip.of(diagnosis.analysis),)
-            return replace(
-                memory, change=replace(change, level_db=overall_db(diagnosis.analysis), clips=clips)
-            )
+        """With `clips`, a person has to decide on them."""
+        history.wait = _RETRY_WINDOWS
+        if history.said != reason[:16]:
+            history.said = reason[:16]
+            self._events.append(Event("adaptation_refused", f"not learned, as {reason}"))
+        if clips and not memory.change:
+            memory, events = self._changes.opened(memory, diagnosis, clips, reason[0].upper() + reason[1:])
+            self._events += events
         return memory
 
-    def _changed(
-        self, memory: Memory, diagnosis: Diagnosis, clips: tuple[Clip, ...], reason: str, events: list[Event]
-    ) -> Memory:
-        self._calm = self._since_change = 0
-        if not memory.standing:  # or it has been announced already
-            advice = "Look at the machine; if all is well, run `edge-diag accept`"
-            events.append(Event("changed", f"{reason}. {advice}"))
-        return replace(
-            memory, change=Change(reason, diagnosis.analysis.shaft_hz, overall_db(diagnosis.analysis), clips)
-        )
-
     def _count_run_in(self, memory: Memory) -> Memory:
-        self._counted += bool(memory.run_in_windows)
-        if self._counted < _RUN_IN_STEP:
+        self._run_in_counted += bool(memory.run_in_windows)
+        if self._run_in_counted < _RUN_IN_STEP:
             return memory
-        self._counted = 0
+        self._run_in_counted = 0
         return replace(memory, run_in_windows=max(memory.run_in_windows - _RUN_IN_STEP, 0))
 
 
-def _concerns(change: Change, diagnosis: Diagnosis) -> bool:
-    return abs(diagnosis.analysis.shaft_hz / change.shaft_hz - 1) <= BAND_WIDTH
+def _is_of(draft: Draft, history: _History) -> bool:
+    return abs(draft.shaft_hz / history.shaft_hz - 1) <= _SAME_SPEED
+
+
+def _with_draft(memory: Memory, history: _History, draft: Draft | None) -> Memory:
+    others = [each for each in memory.drafts if not _is_of(each, history)]
+    drafts = tuple([*others, draft] if draft else others)[-_DRAFTS_KEPT:]
+    return memory if drafts == memory.drafts else replace(memory, drafts=drafts)
+
+
+def _without_draft(memory: Memory, history: _History) -> Memory:
+    history.commissioning = None
+    return _with_draft(memory, history, None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from edge.baseline import codec, format_1
-from edge.baseline.bands import BAND_WIDTH, Band, Clip, Reference, Step
+from edge.baseline.bands import BAND_WIDTH, Band, Clip, Draft, Reference, Step
 from edge.baseline.condition import Condition
 from edge.baseline.drift import Prototype
 from edge.baseline.healthy_lines import KnownLines
@@ -19,6 +19,7 @@ from edge.records import Severity
 from firmware_bridge.stream import Format
 
 MAX_BANDS = 40
+_VELOCITY_MARGIN = 1.25
 Overview = dict[str, Any]
 
 
@@ -58,6 +59,21 @@ class Change:
     shaft_hz: float
     level_db: float
     clips: tuple[Clip, ...]
+    velocity_mm_s: float | None = None
+
+
+@dataclass(frozen=True)
+class AcceptedVelocity:
+    """A velocity that a person has taken as the machine's own, with the findings that it caused."""
+
+    number: int  # as of a step
+    shaft_hz: float
+    velocity_mm_s: float
+    kinds: tuple[str, ...] = ()
+
+    def covers(self, shaft_hz: float, velocity_mm_s: float) -> bool:
+        """At a lower speed the same machine vibrates less."""
+        return velocity_mm_s <= _VELOCITY_MARGIN * self.velocity_mm_s * min(shaft_hz / self.shaft_hz, 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +83,8 @@ class Memory:
     conditions: tuple[Condition, ...] = ()  # the gravest first, and those only suspected last
     change: Change | None = None
     run_in_windows: int = 0  # for so many more, a new bearing may still grow quieter
+    drafts: tuple[Draft, ...] = ()
+    accepted: tuple[AcceptedVelocity, ...] = ()
 
     @property
     def standing(self) -> list[Condition]:
@@ -92,7 +110,21 @@ class Memory:
 
     @property
     def next_number(self) -> int:
-        return 1 + max((band.steps[-1].number for band in self.bands), default=0)
+        numbers = [band.steps[-1].number for band in self.bands] + [each.number for each in self.accepted]
+        return 1 + max(numbers, default=0)
+
+    def anchor(self, shaft_hz: float) -> Band | None:
+        """What a new speed must answer to: never a band that was itself learned from another."""
+        commissioned = [band for band in self.bands if band.stage == "commissioned"]
+        if not commissioned:
+            return min(self.bands, key=lambda band: band.steps[0].number, default=None)
+        return min(commissioned, key=lambda band: band.distance(shaft_hz))
+
+    def without_provisional(self) -> Memory:
+        return replace(self, bands=tuple(band for band in self.bands if band.stage != "provisional"))
+
+    def accepting(self, velocity: AcceptedVelocity) -> Memory:
+        return replace(self, accepted=(*self.accepted[1 - MAX_BANDS :], velocity))
 
     def with_band(self, band: Band) -> Memory:
         others = [each for each in self.bands if each.shaft_hz != band.shaft_hz]
@@ -100,7 +132,7 @@ class Memory:
 
     def without_verdicts(self) -> Memory:
         """For a recording that is judged on its own: what was learned, without what is standing."""
-        return replace(self, conditions=(), change=None)
+        return replace(self, conditions=(), change=None, drafts=())
 
     def to_parts(self) -> dict[str, bytes]:
         return _CODEC.pack(self)
@@ -124,6 +156,8 @@ class Memory:
                 "rpm": round(60 * band.shaft_hz, 1),
                 "windows": band.reference.windows,
                 "commissioned": True,
+                "provisional": band.stage == "provisional",
+                "doubt": band.reference.doubt,
                 "worn": band.reference.worn,
                 "adaptations": sum(step.kind == "adapted" for step in band.steps),
                 "sample_rate": band.reference.clips[-1].rate_hz,
@@ -133,7 +167,23 @@ class Memory:
         findings = [each.overview() for each in self.standing]
         watched = next((each.evidence for each in self.standing if not each.alarms), None)
         changed = watched or (self.change and self.change.reason)
-        return {"alarm": alarm, "changed": changed, "findings": findings, "bands": bands}
+        learning = [
+            {
+                "rpm": round(60 * d.shaft_hz, 1),
+                "windows": d.reference.windows,
+                "progress": round(d.progress, 2),
+            }
+            for d in self.drafts
+        ]
+        accepted_mm_s = max((round(each.velocity_mm_s, 2) for each in self.accepted), default=None)
+        return {
+            "alarm": alarm,
+            "changed": changed,
+            "findings": findings,
+            "bands": bands,
+            "learning": learning,
+            "accepted_mm_s": accepted_mm_s,
+        }
 
 
 # These tags and their types' fields are the stored format: a field that is added needs a default.
@@ -144,6 +194,7 @@ _CODEC = codec.Codec(
         "condition": Condition,
         "indicator": Indicator,
         "change": Change,
+        "accepted velocity": AcceptedVelocity,
         "band": Band,
         "clip": Clip,
         "machine": Machine,
@@ -157,6 +208,6 @@ _CODEC = codec.Codec(
         "prototype": Prototype,
         "head": Head,
     },
-    apart={"reference": Reference, "step": Step},
+    apart={"reference": Reference, "step": Step, "draft": Draft},
     upgraded=format_1.upgraded,
 )

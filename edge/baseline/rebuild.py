@@ -9,10 +9,12 @@ import weakref
 from dataclasses import replace
 
 from edge.baseline.bands import Band, Reference, Step
+from edge.baseline.commissioning import doubtful_lines, head_refused
 from edge.baseline.drift import DRIFT_LIMIT
 from edge.baseline.healthy_lines import KnownLines
 from edge.baseline.memory import Memory, Setup
 from edge.baseline.training_set import TrainingSet
+from edge.detectors.diagnosis import diagnose
 from edge.machine.components import Bearing
 from edge.model.bundle import Model
 from edge.records import Event
@@ -27,22 +29,25 @@ def fitted(memory: Memory, model: Model, bearings: tuple[Bearing, ...] = ()) -> 
     if stored is None or (stored.model == model.identity and bearings in ((), stored.bearings)):
         return memory, []
     setup = replace(stored, model=model.identity, bearings=bearings or stored.bearings)
+    events: list[Event] = []
     for band in memory.bands:
         if band not in _rebuilt or _rebuilt[band][0] != setup:
-            _rebuilt[band] = setup, _band(band, model, setup.bearings)
+            _rebuilt[band] = setup, _band(band, model, setup.bearings, events)
     bands = tuple(_rebuilt[band][1] for band in memory.bands)
     what = "model" if stored.model != model.identity else "set of bearings"
     reason = f"the baseline was learned with another {what}. It stays in use, with a new head from its signal"
-    return replace(memory, setup=setup, bands=bands), [Event("baseline_rebuilt", reason)] * bool(bands)
+    return replace(memory, setup=setup, bands=bands, drafts=()), [Event("baseline_rebuilt", reason)] * bool(
+        bands
+    ) + events
 
 
-def _band(band: Band, model: Model, bearings: tuple[Bearing, ...]) -> Band:
+def _band(band: Band, model: Model, bearings: tuple[Bearing, ...], events: list[Event]) -> Band:
     steps: list[Step] = []
     earlier: Step | None = None
     for step in band.steps:
         if earlier is None or step.reference is not earlier.reference:
             so_far = replace(band, steps=tuple(steps)) if steps else None
-            steps.append(rebuilt := _step(step, so_far, model, bearings))
+            steps.append(rebuilt := _step(step, so_far, model, bearings, events))
             same_drift = rebuilt.prototype is step.prototype
             earlier = step
         elif same_drift:  # an adaptation keeps no signal, so otherwise its drift has to be learned again
@@ -50,12 +55,20 @@ def _band(band: Band, model: Model, bearings: tuple[Bearing, ...]) -> Band:
     return replace(band, steps=tuple(steps))
 
 
-def _step(step: Step, so_far: Band | None, model: Model, bearings: tuple[Bearing, ...]) -> Step:
+def _step(
+    step: Step, so_far: Band | None, model: Model, bearings: tuple[Bearing, ...], events: list[Event]
+) -> Step:
     reference = _with_bearings(step.reference, bearings)
     training_set = TrainingSet(model, reference.known)
+    lines = []
     for clip in reference.clips:
-        training_set.add(clip.analyse(reference.top_hz))
-    rebuilt, _ = training_set.step(step.kind, step.number, reference, so_far)
+        training_set.add(analysis := clip.analyse(reference.top_hz))
+        lines.append(doubtful_lines(diagnose(model.shipped or model, analysis)))
+    # The earlier model may have learned as healthy what this one doubts.
+    if not (reference.doubt or reference.worn) and 2 * lines.count(None) <= len(lines):
+        reference = replace(reference, doubt=next(filter(None, lines)))
+    rebuilt, refusal = training_set.step(step.kind, step.number, reference, so_far)
+    events += head_refused(refusal)
     # The stored prototype rests on more windows, so it stays where this model measures drift alike.
     rows, stored = training_set.drift_rows, step.prototype
     alike = rows.shape[1] == len(stored.centre) and stored.score(rows) < DRIFT_LIMIT

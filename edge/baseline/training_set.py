@@ -67,6 +67,15 @@ class TrainingSet:
     def drift_rows(self) -> Floats:
         return np.vstack(self._drift)
 
+    @property
+    def embedded_rows(self) -> Floats:
+        return np.vstack(self._embedded)
+
+    def resume(self, drift_rows: Floats, embedded_rows: Floats) -> None:
+        """Takes over the rows of an earlier run, for the prototype and the head."""
+        self._drift.append(drift_rows)
+        self._embedded.append(embedded_rows)
+
     def reference(self, worn: bool = False) -> Reference:
         assert self._known is not None
         _, overall_db, shaft_db, impulsiveness = np.array(self._figures).T
@@ -90,7 +99,7 @@ class TrainingSet:
         band: Band | None,
     ) -> tuple[Step, str | None]:
         """The step, and the objection to its retrained head, if any: the step then keeps the head before."""
-        rows = np.vstack(self._embedded)
+        rows = self.embedded_rows
         healthy = rows[np.unique(np.linspace(0, len(rows) - 1, _MAX_HEALTHY_ROWS).astype(np.intp))]
         head, refusal = self._head(
             reference.known, [*(s.healthy for s in (band.steps if band else ())), healthy]
@@ -142,7 +151,8 @@ def narrowed(band: Band, model: Model, top_hz: float) -> Band:
         training_set = TrainingSet(model)
         for clip in band.reference.clips:
             training_set.add(clip.analyse(top_hz))
-        reference = replace(training_set.reference(band.reference.worn), windows=band.reference.windows)
+        wide = band.reference
+        reference = replace(training_set.reference(wide.worn), windows=wide.windows, doubt=wide.doubt)
         last = replace(band.steps[-1], reference=reference, prototype=training_set.prototype())
         known[top_hz] = replace(band, steps=(*band.steps[:-1], last))
     return known[top_hz]

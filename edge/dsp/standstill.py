@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from typing import Protocol
+
 import numpy as np
 
 from edge.dsp.analysis import Analysis
 from edge.dsp.envelope import DIRECT, PLAIN_SUM, WHITE_SUM
 from edge.dsp.speed import near_mains
 from edge.indicators.levels import M_S2_PER_UNIT
+from edge.machine.components import Machine
 from firmware_bridge.stream import Unit
 
+NEIGHBOUR_DB = 6.0  # what is heard through a floor or a frame is at least this much quieter
+_STATED_TOLERANCE = 0.1
 _NOISIEST_SENSOR_M_S2 = 0.4  # RMS; an ADXL345 at its full rate makes about half of this
 _STILL_M_S2 = 0.02
 _BRISK_HZ = 7.0  # no shaft turns this fast that quietly
@@ -17,6 +22,27 @@ _STILL_DROP_DB = 20.0
 _RESONANCE_DB = 3.5
 _LINE = 25.0
 _TURNING = 4.5  # clarity
+
+
+class AtSpeed(Protocol):
+    """A window, or a stored clip of one."""
+
+    @property
+    def machine(self) -> Machine: ...
+    @property
+    def shaft_hz(self) -> float: ...
+    @property
+    def source(self) -> str | None: ...
+
+
+def shows_stated_speed(signal: AtSpeed) -> bool:
+    """True also where no speed was stated, as nothing can then be missing."""
+    machine = signal.machine
+    stated = machine.rpm_range or (machine.rpm and (machine.rpm, machine.rpm))
+    if not stated or signal.source == "tachometer":
+        return True
+    low_rpm, high_rpm = stated[0] * (1 - _STATED_TOLERANCE), stated[1] * (1 + _STATED_TOLERANCE)
+    return signal.source == "measured" and low_rpm <= 60 * signal.shaft_hz <= high_rpm
 
 
 def standstill(analysis: Analysis, unit: Unit | None, drop_db: float = 0.0) -> str | None:

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from edge.baseline.bands import BAND_WIDTH
 from edge.baseline.condition import ZONED_KINDS, Condition, is_bearing_damage, rank
 from edge.baseline.distance import overall_db
-from edge.baseline.drift import DRIFT_LIMIT
+from edge.baseline.drift import FAR_SCORE
 from edge.detectors.diagnosis import Diagnosis
 from edge.detectors.finding import GRADES, Finding
 from edge.monitor.life import Trigger, after
@@ -17,6 +17,7 @@ from edge.records import Event, Grade
 
 Conditions = tuple[Condition, ...]  # the gravest first
 
+ADVICE = "Look at the machine; if all is well, run `edge-diag accept`"
 CLEAR_WINDOWS = 60
 SETTLE_WINDOWS = 12
 _QUICK_WINDOWS, _QUICK_OF, _QUICK_BELIEF = 3, 4, 0.8
@@ -62,7 +63,7 @@ def move(condition: Condition, trigger: Trigger, reason: str | None, events: lis
     if name:
         text = reason or condition.evidence
         if name == "changed":
-            text += ". Look at the machine; if all is well, run `edge-diag accept`"
+            text += f". {ADVICE}"
         alarming = None if severity == "watch" else severity
         label = condition.label if alarming or condition.alarms else None
         events.append(Event(name, text, label, alarming, condition.kind, condition.part))
@@ -116,7 +117,7 @@ def _like_baseline(diagnosis: Diagnosis) -> bool:
         not diagnosis.stands_out
         and all(each.severity == "watch" for each in diagnosis.findings)
         and distance.drop_db < _QUIETER_DB
-        and (diagnosis.bearing.score_ods or 0) < 2 * DRIFT_LIMIT
+        and (diagnosis.bearing.score_ods or 0) < FAR_SCORE
     )
 
 

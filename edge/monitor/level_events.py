@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import deque
 
 from edge.indicators.levels import zone
+from edge.monitor.velocity import ZONE_MEANINGS
 from edge.records import Event
 
 _ZONE_WINDOWS, _LEAVE_WINDOWS = 2, 10
 _LEAVE_MARGIN = 1.15
-_MEANINGS = {"C": "too rough to run for long", "D": "rough enough to do damage"}
 _SLOW = 0.002  # the weight of a new window in the usual level
 _RISEN = 1.4
 _CLIPPED_AGAIN_WINDOWS = 100
@@ -38,7 +38,8 @@ class LevelEvents:
         self._told = reached
         return [
             Event(
-                "zone", f"the velocity is {velocity_mm_s:.1f} mm/s, in zone {reached}: {_MEANINGS[reached]}"
+                "zone",
+                f"the velocity is {velocity_mm_s:.1f} mm/s, in zone {reached}: {ZONE_MEANINGS[reached]}",
             )
         ]
 

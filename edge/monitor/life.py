@@ -12,7 +12,7 @@ Invariants, which tests/edge/monitor/test_life.py checks on random lives:
 6. All counts are in windows and are part of the memory, so they outlast a restart and a change of settings
    or model. A window without a verdict counts for nothing.
 
-Only `learn --reset` leaves the table: it starts again from an empty memory.
+`rollback` takes a baseline's last transition back, and `learn --reset` starts from an empty memory.
 """
 
 from __future__ import annotations
@@ -54,13 +54,11 @@ TRANSITIONS: dict[tuple[Stage, Trigger], Transition] = {
     ("suspected", "persists as danger"): Transition("danger", "alarm"),
     ("suspected", "stays away"): Transition("ended"),
     ("suspected", "accept"): Transition("ended"),
-    ("suspected", "accept the velocity"): Transition("ended"),
     ("watch", "persists as warning"): Transition("warning", "alarm"),
     ("watch", "persists as danger"): Transition("danger", "alarm"),
     ("watch", "stays away"): Transition("ended", "settled"),
     ("watch", "named better"): Transition("ended"),
     ("watch", "accept"): Transition("ended"),
-    ("watch", "accept the velocity"): Transition("ended"),
     ("warning", "persists as danger"): Transition("danger", "escalated"),
     ("warning", "clips the sensor"): Transition("danger", "escalated"),
     ("warning", "like the baseline"): Transition("ended", "cleared"),
@@ -74,6 +72,12 @@ TRANSITIONS: dict[tuple[Stage, Trigger], Transition] = {
     ("no baseline", "learn"): Transition("commissioned", "commissioned"),
     ("new speed", "gathered"): Transition("extended", "commissioned"),
     ("new speed", "gathered without its speed"): Transition("provisional", "commissioned"),
+    ("new speed", "learn"): Transition("commissioned", "commissioned"),
+    ("new speed", "accept"): Transition("commissioned"),
+    ("extended", "learn"): Transition("commissioned", "commissioned"),
+    ("extended", "accept"): Transition("commissioned"),
+    ("provisional", "gathered"): Transition("commissioned", "provisional_replaced"),
+    ("provisional", "learn"): Transition("commissioned", "commissioned"),
     ("provisional", "shows its speed"): Transition("commissioned", "speed_confirmed"),
     ("provisional", "accept"): Transition("commissioned"),
 }

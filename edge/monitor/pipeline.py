@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from edge.baseline.bands import SAME_BANDWIDTH, Band
+from edge.baseline.condition import is_bearing_damage
 from edge.baseline.learner import Learner
 from edge.baseline.memory import Memory, Setup
 from edge.baseline.rebuild import fitted
 from edge.baseline.training_set import narrowed
 from edge.detectors.diagnosis import Diagnosis, diagnose
+from edge.detectors.finding import gravest_first
+from edge.dsp.analysis import Analysis
 from edge.dsp.standstill import standstill
 from edge.dsp.windows import Window
 from edge.indicators.levels import zone
@@ -17,10 +21,12 @@ from edge.machine.components import Machine
 from edge.model.bundle import Model
 from edge.monitor import conditions
 from edge.monitor.advice import advice, other_speed
+from edge.monitor.baseline_choice import StartWatch, only_neighbours
 from edge.monitor.intake import Intake, Measurement
 from edge.monitor.level_events import LevelEvents
 from edge.monitor.remarks import Remarks
 from edge.monitor.summary import Tally
+from edge.monitor.velocity import graded
 from edge.records import Event, Record, State, WindowRecord, event
 from firmware_bridge.stream import Format, Gap, Item, Notice, Samples, Silence
 
@@ -40,6 +46,7 @@ class Monitor:
         self._passing = Memory()  # holds the conditions where there is no memory
         self._left = memory  # to notice one that was put in from outside
         self._learner, self._levels, self._remarks = Learner(model), LevelEvents(), Remarks()
+        self._start_watch = StartWatch()
         self._misfit: str | None = None  # why the stored baseline is out of use
         self._last_hz: float | None = None
         self.begin("", Machine())
@@ -102,6 +109,8 @@ class Monitor:
         setup = Setup.of(self._model, form, machine)
         self._misfit = memory.setup.misfit(setup) if memory.setup and memory.bands else None
         remarks = advice(form, machine, self._misfit)
+        if memory.drafts and memory.setup and memory.setup.misfit(setup) and not memory.bands:
+            memory, self._learner = replace(memory, drafts=()), Learner(self._model)
         if not self._misfit:
             memory, rebuilt = fitted(memory, self._model, machine.bearings)
             self._keep(memory)
@@ -109,11 +118,13 @@ class Monitor:
 
         measurement, diagnosis = self._examine(window, use_baseline=not self._misfit, events=remarks)
         events = self._remarks.news(remarks)
+        rough = None
         if diagnosis:
-            events += self._follow(measurement, diagnosis, None if self._misfit else setup)
+            diagnosis, rough = graded(diagnosis, measurement.velocity_mm_s, memory)
+            events += self._follow(measurement, diagnosis, rough == "D", None if self._misfit else setup)
         elif measurement.clipped and measurement.levels:
             events += self._follow_clipping(measurement.levels.rms)
-        record = self._record(window.t, window.seconds, measurement, diagnosis)
+        record = self._record(window.t, window.seconds, measurement, diagnosis, rough is not None)
         return [*(each.record(self._intake.source, window.t) for each in events), record]
 
     def _follow_clipping(self, rms: float) -> list[Event]:
@@ -129,27 +140,22 @@ class Monitor:
         intake, memory = self._intake, self._current if use_baseline else Memory()
         assert intake.format is not None
         usual = memory.nearest(self._last_hz or (intake.machine.rpm or 1500) / 60)
-        familiar_hz = [*self._learner.gathering_hz, *(band.shaft_hz for band in memory.bands)]
+        familiar_hz = [*self._learner.gathering_hz(memory), *(band.shaft_hz for band in memory.bands)]
         usual_rms = 10 ** (usual.reference.quiet_db / 20) if usual else None
         measurement = intake.observe(window, self._shared_top_hz(usual), familiar_hz, usual_rms)
         events += measurement.events
         analysis = measurement.analysis
         if analysis is None:
             return measurement, None
-        band = memory.nearest(analysis.shaft_hz)
-        if band:
-            if (top_hz := self._shared_top_hz(band)) != analysis.top_hz:
-                analysis = analysis.within(top_hz)
-            if abs((learned_hz := band.reference.clips[-1].rate_hz) / analysis.rate_hz - 1) > 0.01:
-                reason = (
-                    f"the baseline was learned at {learned_hz:.0f} Hz, "
-                    f"and applies up to {top_hz:.0f} Hz, which both rates carry"
-                )
-                events.append(Event("baseline_bandwidth", reason))
-            band = narrowed(band, self._model, top_hz)
-        diagnosis = diagnose(self._model, analysis, band, intake.format.unit)
+        diagnosis = self._against(analysis, memory.nearest(analysis.shaft_hz), events)
+        provisional = diagnosis.band is not None and diagnosis.band.stage == "provisional"
+        if provisional and self._start_watch.has_started(diagnosis):
+            diagnosis = self._against(
+                analysis, memory.without_provisional().nearest(analysis.shaft_hz), events
+            )
         drop_db = diagnosis.distance.drop_db if diagnosis.distance else 0
-        if still := standstill(analysis, intake.format.unit, drop_db):
+        still = standstill(diagnosis.analysis, intake.format.unit, drop_db)
+        if still := still or only_neighbours(diagnosis, memory):
             return replace(measurement, analysis=None, state="stopped", reason=still), None
         if diagnosis.rattles:
             reason = (
@@ -159,33 +165,62 @@ class Monitor:
             return replace(measurement, analysis=None, state="speed_unstable", reason=reason), None
         self._last_hz = analysis.shaft_hz
         events += other_speed(diagnosis.analysis)
-        if (
-            intake.top_hz > _MUCH_WIDER * analysis.top_hz
-            and not diagnosis.bearing.damaged
-            and not (band and band.reference.worn)
-        ):
-            # The baseline knows nothing of the upper bands, but a plain fault there is still a fault.
-            wide = diagnose(self._model, analysis.within(intake.top_hz))
-            if wide.bearing.plain:
-                diagnosis = replace(
-                    wide,
-                    analysis=analysis,
-                    bearing=replace(wide.bearing, score_ods=diagnosis.bearing.score_ods),
-                    band=band,
-                    in_band=diagnosis.in_band,
-                    distance=diagnosis.distance,
-                )
-        return measurement, diagnosis
+        return measurement, self._with_plain_fault(diagnosis)
+
+    def _against(self, analysis: Analysis, band: Band | None, events: list[Event]) -> Diagnosis:
+        assert self._intake.format is not None
+        if (top_hz := self._shared_top_hz(band)) != analysis.top_hz:
+            analysis = analysis.within(top_hz)
+        if band and abs((learned_hz := band.reference.clips[-1].rate_hz) / analysis.rate_hz - 1) > 0.01:
+            reason = (
+                f"the baseline was learned at {learned_hz:.0f} Hz, "
+                f"and applies up to {top_hz:.0f} Hz, which both rates carry"
+            )
+            events.append(Event("baseline_bandwidth", reason))
+        band = band and narrowed(band, self._model, top_hz)
+        return diagnose(self._model, analysis, band, self._intake.format.unit)
+
+    def _with_plain_fault(self, diagnosis: Diagnosis) -> Diagnosis:
+        """A fault that is plain without a baseline is a fault with one, where that could be hiding it."""
+        analysis, band = diagnosis.analysis, diagnosis.band
+        if band is None or diagnosis.bearing.damaged or band.reference.worn:
+            return diagnosis
+        wider = self._intake.top_hz > _MUCH_WIDER * analysis.top_hz  # it knows nothing of the upper bands
+        if not (wider or band.reference.doubt or not diagnosis.in_band):
+            return diagnosis
+        alone = diagnose(self._model, analysis.within(self._intake.top_hz) if wider else analysis)
+        if not (alone.bearing.damaged and alone.bearing.plain):
+            return diagnosis
+        damage = [each for each in alone.findings if is_bearing_damage(each.kind)]
+        return replace(
+            diagnosis,
+            label=alone.label,
+            probabilities=alone.probabilities,
+            evidence=alone.evidence,
+            findings=gravest_first([*damage, *diagnosis.findings]),
+            bearing=replace(alone.bearing, score_ods=diagnosis.bearing.score_ods),
+        )
+
+    def _alone(self, measurement: Measurement, diagnosis: Diagnosis) -> Diagnosis:
+        """What `replay` would say without a baseline. Only the shipped model says what is safe to learn."""
+        assert self._intake.format is not None
+        if diagnosis.band is None and self._model.shipped is None:
+            return diagnosis
+        alone = diagnose(
+            self._model.shipped or self._model, diagnosis.analysis, None, self._intake.format.unit
+        )
+        return graded(alone, measurement.velocity_mm_s, self._current)[0]
 
     def _shared_top_hz(self, band: Band | None) -> float:
         own_hz = self._intake.top_hz
         return band.reference.top_hz if band and band.reference.top_hz <= SAME_BANDWIDTH * own_hz else own_hz
 
-    def _follow(self, measurement: Measurement, diagnosis: Diagnosis, setup: Setup | None) -> list[Event]:
+    def _follow(
+        self, measurement: Measurement, diagnosis: Diagnosis, in_zone_d: bool, setup: Setup | None
+    ) -> list[Event]:
         """Alarm, levels and learning. `setup` is None where the stored baseline does not fit."""
         assert measurement.levels is not None
         memory, learning = self._current, self.memory is not None and setup is not None
-        in_zone_d = self._zone(measurement) == "D"
         following, events = conditions.observe(memory.conditions, diagnosis, in_zone_d, self.now)
         if following is not memory.conditions:
             memory = replace(memory, conditions=following)
@@ -200,9 +235,14 @@ class Monitor:
                 if measurement.dead_axes
                 else self.frozen
             )
-            learned, learning_events = self._learner.observe(memory, diagnosis, barred)
-            memory = replace(learned, setup=setup) if learned.bands and not memory.bands else learned
-            events += learning_events
+            alone = partial(self._alone, measurement, diagnosis)
+            learned, more = self._learner.observe(memory, diagnosis, alone, measurement.velocity_mm_s, barred)
+            first = not memory.bands and (learned.bands or learned.drafts)
+            memory = replace(learned, setup=setup) if first else learned
+            said = {each.event for each in events}
+            events += [
+                each for each in more if each.event != "settled" or not (memory.standing or "settled" in said)
+            ]
         self._keep(memory)
         return events
 
@@ -211,7 +251,12 @@ class Monitor:
         return None if measurement.velocity_mm_s is None else zone(measurement.velocity_mm_s, limits)
 
     def _record(
-        self, t: float, seconds: float, measurement: Measurement, diagnosis: Diagnosis | None
+        self,
+        t: float,
+        seconds: float,
+        measurement: Measurement,
+        diagnosis: Diagnosis | None,
+        rough: bool = False,
     ) -> WindowRecord:
         memory, levels, form = self._current, measurement.levels, self._intake.format
         progress = self._learner.progress if diagnosis else None
@@ -221,7 +266,7 @@ class Monitor:
         elif measurement.state:
             state = measurement.state
         elif (
-            memory.standing or memory.change or self._misfit or measurement.dead_axes
+            rough or memory.standing or memory.change or self._misfit or measurement.dead_axes
         ):  # the other axes may be deaf to what a dead one would hear
             state = "changed"
         analysis = diagnosis.analysis if diagnosis and diagnosis.analysis.source else None

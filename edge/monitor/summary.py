@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from edge.baseline.condition import Condition, is_bearing_damage, rank
-from edge.baseline.drift import DRIFT_LIMIT
+from edge.baseline.drift import FAR_SCORE
 from edge.monitor.conditions import CLEAR_WINDOWS
 from edge.records import FindingRecord, SummaryRecord, WindowRecord
 from firmware_bridge.stream import Format
@@ -14,7 +14,6 @@ from firmware_bridge.stream import Format
 Key = tuple[str, str | None]  # a finding's kind and part
 
 _NAMED_SHARE = 1 / 3
-_FAR_SCORE = 2 * DRIFT_LIMIT
 
 
 class Tally:
@@ -41,7 +40,7 @@ class Tally:
             if self._plain_at == self._verdicts - 1:
                 self._plain_twice_at = self._verdicts
             self._plain, self._plain_at = record, self._verdicts
-        self._far = self._far + 1 if (record["score_ods"] or 0) > _FAR_SCORE else 0
+        self._far = self._far + 1 if (record["score_ods"] or 0) > FAR_SCORE else 0
         self._seconds[label] += record["seconds"]  # type: ignore[assignment]
         self._belief.update(record["probabilities"])
         clearest = self._clearest.setdefault(label, record)

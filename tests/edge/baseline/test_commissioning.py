@@ -83,7 +83,7 @@ def test_a_worn_reference_is_shown_as_worn_and_alarms_on_growth():
 
 def test_learn_refuses_an_archive_that_runs_into_a_fault_however_long_it_was_healthy():
     growing = [sound(2.2, faults={"outer": db}) for db in range(-14, 4, 2)]
-    with pytest.raises(UserError, match=r"shows a bearing fault.*first lines are in take 1\b"):
+    with pytest.raises(UserError, match=r"shows a fault.*first lines are in take 1\b"):
         learn_each([sound(90), *growing])
 
 

@@ -3,13 +3,15 @@
 import pytest
 from machines import RPM, Life, column
 
+from edge.baseline.condition import is_bearing_damage
+
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
 @pytest.mark.parametrize("source", ["imbalance", "misalignment", "looseness"])
-def test_other_defects_never_name_an_element_or_alarm(source, seed):
+def test_other_defects_never_blame_the_bearing(source, seed):
     records = Life(seed=seed).run(12, sources={source: 1.5})
     assert set(column(records, "label")) <= {"normal", "unlocated"}
-    assert set(column(records, "state")) <= {"ok", "changed"}
+    assert not any(is_bearing_damage(each["kind"]) for found in column(records, "findings") for each in found)
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])

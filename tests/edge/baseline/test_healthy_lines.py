@@ -35,8 +35,8 @@ def test_vanes_that_swell_the_whole_signal_are_not_taken_for_a_race(vanes, sharp
 
 
 def test_a_sound_bearings_line_that_moves_with_the_speed_is_no_fault_until_it_grows():
-    memory = learn(marked(1100, 0, 0), Machine(1100))
-    assert set(column(judge(marked(RPM, 0.025, 0, gain=2), Machine(RPM), memory), "label")) == {"normal"}
+    memory = learn(marked(1100, 0, -3), Machine(1100))
+    assert set(column(judge(marked(RPM, 0.025, -3, gain=2), Machine(RPM), memory), "label")) == {"normal"}
     assert judge(marked(RPM, 0.025, 14), Machine(RPM), memory)[-1]["state"] == "alarm"
 
 
@@ -52,7 +52,7 @@ def test_a_gears_tones_do_not_bring_back_the_lines_that_were_learned():
 @pytest.mark.parametrize("source", ["looseness", "blade_pass"])
 def test_new_lines_of_the_shaft_raise_no_alarm_beside_orders_that_are_almost_whole(source):
     small = Bearing.from_geometry(8, 6.75, 28.5)
-    machine = Machine(RPM, bearings=(small,))
+    machine = Machine(RPM, bearings=(small,), zone_limits_mm_s=(100, 200, 300))
     for seed in range(50):
         memory = learn(sound(9, seed, bearing=small, sources={"rub": 1}), machine)
         samples = sound(15.5, seed, bearing=small, sources={"rub": 1, source: 1})[-78_000:]

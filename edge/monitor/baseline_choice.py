@@ -1,0 +1,66 @@
+"""Whether a window is of the machine that the baseline was learned from, or of a neighbour."""
+
+from __future__ import annotations
+
+from statistics import median
+
+from edge.baseline.bands import Band
+from edge.baseline.distance import overall_db, shaft_db
+from edge.baseline.drift import FAR_SCORE
+from edge.baseline.memory import Memory
+from edge.detectors.diagnosis import Diagnosis
+from edge.dsp.standstill import NEIGHBOUR_DB, shows_stated_speed
+
+_SHOWN_FOR_WINDOWS, _SAME_LEVEL_DB = 8, 3.0
+_CLEAR_SHARE = 0.5  # of the baseline's clarity
+_NO_LOAD_DROP_DB, _OTHER_SHAFT_DB = 10.0, 8.0
+
+
+class StartWatch:
+    """Notices that the machine has started, where a provisional baseline holds only its neighbours."""
+
+    def __init__(self) -> None:
+        self._shown_db, self._windows_since = 0.0, _SHOWN_FOR_WINDOWS
+
+    def has_started(self, diagnosis: Diagnosis) -> bool:
+        """`diagnosis` is against the provisional baseline. A faint trace of the speed comes and goes."""
+        assert diagnosis.band is not None
+        level_db = overall_db(diagnosis.analysis)
+        self._windows_since += 1
+        if shows_stated_speed(diagnosis.analysis):
+            self._shown_db, self._windows_since = level_db, 0
+        if self._windows_since >= _SHOWN_FOR_WINDOWS or abs(level_db - self._shown_db) > _SAME_LEVEL_DB:
+            return False
+        louder = level_db > diagnosis.band.reference.quiet_db + NEIGHBOUR_DB
+        return louder or not diagnosis.in_band or (diagnosis.bearing.score_ods or 0) > FAR_SCORE
+
+
+def only_neighbours(diagnosis: Diagnosis, memory: Memory) -> str | None:
+    """Why the machine is taken to stand still, though something is heard."""
+    analysis, band, distance = diagnosis.analysis, diagnosis.band, diagnosis.distance
+    if band is None or distance is None:
+        return None
+    stated_rpm, shown = analysis.machine.rpm, shows_stated_speed(analysis)
+    drop_db = distance.drop_db
+    if stated_rpm and not shown and (usual := memory.band_at(stated_rpm / 60)):
+        band, drop_db = usual, usual.reference.quiet_db - overall_db(analysis)
+    if drop_db <= NEIGHBOUR_DB:
+        return None
+    quieter = f"the level is {drop_db:.0f} dB below the baseline"
+    if (clarity := _usual_clarity(band)) and (not shown or analysis.clarity < _CLEAR_SHARE * clarity):
+        return f"{quieter}, with no trace of the shaft: the machine stands still, and a neighbour is heard"
+    # A lighter load leaves the shaft's own vibration as it is. A new bearing may still grow much quieter.
+    other_shaft = not shown or abs(shaft_db(analysis) - band.reference.shaft_db) > _OTHER_SHAFT_DB
+    if drop_db > _NO_LOAD_DROP_DB and other_shaft and not (diagnosis.bearing.plain or memory.run_in_windows):
+        return (
+            f"{quieter}: the machine stands still and a neighbour is heard, "
+            "or the sensor has come loose or has another gain or unit"
+        )
+    return None
+
+
+def _usual_clarity(band: Band) -> float:
+    """0 unless the baseline's own signal always shows a speed that was stated."""
+    clips = band.reference.clips
+    stated = all(clip.machine.rpm or clip.machine.rpm_range or clip.source == "tachometer" for clip in clips)
+    return median(clip.clarity for clip in clips) if stated and all(map(shows_stated_speed, clips)) else 0.0

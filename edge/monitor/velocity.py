@@ -1,0 +1,35 @@
+"""A velocity in zone C or D is a finding, named or not, until a person accepts it as the machine's own."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from edge.baseline.memory import Memory
+from edge.detectors.diagnosis import Diagnosis
+from edge.detectors.finding import Finding, Indicator, gravest_first
+from edge.indicators.levels import zone
+
+ZONE_MEANINGS = {"C": "too rough to run for long", "D": "rough enough to do damage"}
+
+
+def graded(diagnosis: Diagnosis, velocity_mm_s: float | None, memory: Memory) -> tuple[Diagnosis, str | None]:
+    """With the findings that are left to report, and the zone if it is C or D and was not accepted."""
+    if velocity_mm_s is None:
+        return diagnosis, None
+    analysis, findings = diagnosis.analysis, diagnosis.findings
+    if accepted := [each for each in memory.accepted if each.covers(analysis.shaft_hz, velocity_mm_s)]:
+        left = tuple(each for each in findings if not any(each.kind in one.kinds for one in accepted))
+        return diagnosis if len(left) == len(findings) else replace(diagnosis, findings=left), None
+    reached = zone(velocity_mm_s, analysis.machine.zone_limits_mm_s)
+    if reached not in ZONE_MEANINGS:
+        return diagnosis, None
+    if findings and (reached == "C" or findings[0].severity != "watch"):
+        return diagnosis, reached
+    finding = Finding(
+        "unexplained",
+        "watch" if reached == "C" else "warning",
+        f"The velocity is {velocity_mm_s:.1f} mm/s, in zone {reached}: {ZONE_MEANINGS[reached]}",
+        indicators=(Indicator("velocity", velocity_mm_s, "mm/s"),),
+    )
+    named = [each for each in findings if (each.kind, each.part) != (finding.kind, None)]
+    return replace(diagnosis, findings=gravest_first([*named, finding])), reached
