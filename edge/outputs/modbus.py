@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import socket
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import cast
 
 from pymodbus.constants import ExcCodes
 from pymodbus.server import ModbusTcpServer
@@ -17,7 +19,6 @@ from edge.outputs.registers import REGISTERS_PER_POINT, registers
 from firmware_bridge.errors import UserError
 
 UNIT = 1
-IDLE_CONNECTION_S = 900.0  # a PLC that lost its power never says goodbye
 _READS = (3, 4)  # holding registers too, for clients that read no others
 
 
@@ -39,8 +40,11 @@ def _device(points: Sequence[Health]) -> SimDevice:
 @contextmanager
 def serving_modbus(address: tuple[str, int], points: Sequence[Health]) -> Iterator[None]:
     async def listen() -> ModbusTcpServer:
-        server = ModbusTcpServer(_device(points), address=address, max_silence=IDLE_CONNECTION_S)
+        server = ModbusTcpServer(_device(points), address=address)
         await server.serve_forever(background=True)
+        # Connections inherit this. A PLC that lost its power never says goodbye.
+        for listener in cast(asyncio.Server, server.transport).sockets:
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
         return server
 
     logging.getLogger("pymodbus").setLevel(logging.CRITICAL)  # or each bad request would fill the log

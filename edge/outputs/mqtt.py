@@ -104,6 +104,7 @@ class Publisher:
             farewell = self._client.publish(f"{self._base}/availability", "offline", qos=1, retain=True)
             with suppress(RuntimeError):  # the connection has just broken, so the will says the same
                 farewell.wait_for_publish(FAREWELL_S / 2)
+        self._client.on_disconnect = None  # this one is no loss
         # paho's thread ends by itself. Joining it could mean waiting for a name server.
         self._client.disconnect()
         return [each for each in outbox if each not in left]

@@ -67,7 +67,7 @@ class AudioInput(ThreadedInput):
                 line, _, self._buffer = self._buffer.partition(b"\n")
                 device = json.loads(line)
                 if "error" in device:
-                    raise UserError(f"{link.port}: {device['error']}.")
+                    raise UserError(f"cannot open {link.port!r}: {device['error']}.")
                 self._adopt(device["name"], device["rate_hz"], device["channels"])
             except BaseException:
                 self._close()

@@ -122,7 +122,7 @@ class _Sender:
                 ids = [each["id"] for each in self._queue]
                 self._queue = self._queue[ids.index(notice["id"]) + 1 if notice["id"] in ids else 0 :]
         elif not (self._failing or self._stopped):
-            reason = f"cannot notify {name}: {trouble}. Notifications are kept, and tried again."
+            reason = f"{name} took no notification: {trouble}. It is kept, and tried again."
             self._inbox.append(Notice("notify_failed", reason))
         self._failing = trouble is not None
         return trouble is None

@@ -9,7 +9,7 @@ import pytest
 from jinja2 import Template
 from peers import Mosquitto
 from sites import OPTIONS, commissioned, eventually, free_port, last_window, running, signal
-from support import program, records
+from support import events, program, records
 
 from edge.outputs.mqtt import Publisher
 from edge.settings.declared import Settings
@@ -160,5 +160,6 @@ def test_tls_and_a_password_are_checked_and_the_password_is_kept_nowhere(broker,
         eventually(lambda: "edge-diag/p/state" in heard)
         run.process.terminate()
         run.until(type="summary")
+        assert not events(run.seen, "mqtt_lost")
         assert "s3cret" not in f"{run.seen} {run.process.stderr.read()} {heard}"
     assert b"s3cret" not in (tmp_path / "state.db").read_bytes()
