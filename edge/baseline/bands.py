@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import log
 from typing import Literal
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from edge.baseline.drift import Prototype
 from edge.baseline.healthy_lines import KnownLines
+from edge.baseline.healthy_spectrum import HealthySpectrum
 from edge.dsp.analysis import Analysis, SpeedSource, at_known_speed
 from edge.dsp.arrays import Floats
 from edge.machine.components import Machine
@@ -75,6 +77,14 @@ class Reference:
     clips: tuple[Clip, ...]
     worn: bool = False
     doubt: str | None = None  # the evidence, where it holds lines that may be an early fault
+    stored_spectrum: HealthySpectrum | None = None
+
+    @cached_property
+    def spectrum(self) -> HealthySpectrum:
+        """A baseline that was stored without one still has its clips."""
+        return self.stored_spectrum or HealthySpectrum.of_all(
+            clip.analyse(self.top_hz) for clip in self.clips
+        )
 
     def joined(self, other: Reference) -> Reference:
         windows = self.windows + other.windows
@@ -89,6 +99,7 @@ class Reference:
             latest(self.clips + other.clips),
             self.worn or other.worn,
             doubt=self.doubt or other.doubt,
+            stored_spectrum=self.spectrum.joined(other.spectrum),
         )
 
 

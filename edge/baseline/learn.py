@@ -21,7 +21,7 @@ from edge.monitor.remarks import Remarks
 from edge.monitor.velocity import graded
 from edge.records import Record, event
 from firmware_bridge.errors import UserError
-from firmware_bridge.stream import Gap, Item, Notice, Unit
+from firmware_bridge.stream import Gap, Item, Notice
 
 LeftOut = list[tuple[str, str]]  # the source and the evidence of each window
 
@@ -103,16 +103,16 @@ class LearnCall:
             return reason
         news = self._remarks.news([*remarks, *other_speed(analysis)])
         self.records += [each.record(self._source, window.t) for each in news]
-        return self._offer(measurement, analysis, intake.format.unit)
+        return self._offer(measurement, analysis)
 
-    def _offer(self, measurement: Measurement, analysis: Analysis, unit: Unit | None) -> str | None:
+    def _offer(self, measurement: Measurement, analysis: Analysis) -> str | None:
         stored = self._memory.band_at(analysis.shaft_hz)
         near = [hz for hz in self._commissionings if abs(analysis.shaft_hz / hz - 1) <= BAND_WIDTH]
         key = stored.shaft_hz if stored else near[0] if near else analysis.shaft_hz
         if key not in self._commissionings:
             self._commissionings[key] = Commissioning(self._model, stored=stored, worn=self._worn)
         commissioning = self._commissionings[key]
-        alone = diagnose(self._model.shipped or self._model, analysis, None, unit)
+        alone = diagnose(self._model.shipped or self._model, analysis, None, measurement.zoned_unit)
         alone, rough = graded(alone, measurement.velocity_mm_s, self._memory)
         objection = commissioning.take(self._narrowed(analysis, commissioning), alone)
         if objection and objection.cause == "standstill":

@@ -11,6 +11,7 @@ from edge.baseline.bands import BAND_WIDTH, Band, Clip, Draft, Reference, Step
 from edge.baseline.condition import Condition
 from edge.baseline.drift import Prototype
 from edge.baseline.healthy_lines import KnownLines
+from edge.baseline.healthy_spectrum import HealthySpectrum
 from edge.detectors.finding import Indicator
 from edge.machine.components import Bearing, Belt, EstimatedBearing, GearStage, Machine, Shaft, Vanes
 from edge.model.bundle import Model
@@ -205,6 +206,7 @@ _CODEC = codec.Codec(
         "vanes": Vanes,
         "shaft": Shaft,
         "healthy lines": KnownLines,
+        "healthy spectrum": HealthySpectrum,
         "prototype": Prototype,
         "head": Head,
     },

@@ -12,6 +12,7 @@ from edge.baseline import distance
 from edge.baseline.bands import Band, Clip, Reference, Step, StepKind, latest
 from edge.baseline.drift import Prototype
 from edge.baseline.healthy_lines import KnownLines
+from edge.baseline.healthy_spectrum import HealthySpectrum
 from edge.baseline.retrain import Faults, objection, retrain
 from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Floats
@@ -31,6 +32,7 @@ class TrainingSet:
         """With `known`, the lines are settled, and only the condition is learned."""
         self._model, self._settled, self._known = model, known is not None, known
         self.windows = 0
+        self._spectrum: HealthySpectrum | None = None
         self.clips: tuple[Clip, ...] = ()
         self._figures: deque[tuple[float, float, float, float]] = deque(maxlen=_MAX_WINDOWS)
         self._levels_db: deque[Floats] = deque(maxlen=_MAX_WINDOWS)
@@ -45,6 +47,8 @@ class TrainingSet:
         self.windows += 1
         if lines:
             self._known = self._known.joined(lines, 1 / self.windows) if self._known else lines
+            spectrum = HealthySpectrum.of(analysis)
+            self._spectrum = self._spectrum.joined(spectrum) if self._spectrum else spectrum
         self.top_hz = analysis.top_hz
         self.clips = latest((*self.clips, Clip.of(analysis)))
         self._figures.append(
@@ -89,6 +93,7 @@ class TrainingSet:
             float(np.percentile(impulsiveness, _HIGH_END)),
             self.clips,
             worn,
+            stored_spectrum=self._spectrum,
         )
 
     def step(

@@ -17,7 +17,8 @@ from edge.cli.sources import open_as_stated
 from edge.machine.components import Bearing
 from edge.recordings import find_recordings
 from edge.settings.declared import Settings
-from edge.simulation.stream import BEARING, FAULTS, simulated_stream
+from edge.simulation.machine_faults import OPTIONS
+from edge.simulation.stream import ALL_FAULTS, BEARING, simulated_stream
 from firmware_bridge.emulator import Emulator
 from firmware_bridge.errors import UsageError, UserError
 from firmware_bridge.protocols import picoquake
@@ -36,7 +37,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--loop", action="store_true", help="repeat the recordings")
     parser.add_argument("--link", type=Path, metavar="PATH", help="a fixed name for the port, as a symlink")
     machine = parser.add_argument_group("the simulated machine")
-    machine.add_argument("--fault", choices=FAULTS, help="healthy without it")
+    machine.add_argument(
+        "--fault", choices=ALL_FAULTS, metavar="KIND", help=f"one of {', '.join(ALL_FAULTS)}"
+    )
+    machine.add_argument("--after", type=float, metavar="SECONDS", help="run healthy for so long first")
     machine.add_argument("--rpm", action="append", metavar="N", help=f"default {_DEFAULT_RPM:g}")
     machine.add_argument("--duration", action="append", metavar="SECONDS", help="endless without it")
     machine.add_argument("--axes", type=int, choices=(1, 2, 3))
@@ -64,6 +68,8 @@ def execute(args: argparse.Namespace) -> int:
 def _machine(args: argparse.Namespace, settings: Settings) -> tuple[Iterable[Item], float, list[str]]:
     if args.seed is not None and args.seed < 0:
         raise UsageError("--seed must not be negative.")
+    if args.after is not None and not (args.fault and args.after >= 0):
+        raise UsageError("--after is the seconds before a fault sets in: give 0 or more, and --fault.")
     rpm = settings.rpm or _DEFAULT_RPM
     rate_hz = settings.sample_rate or (picoquake.RATE_HZ if args.wire == "picoquake" else _DEFAULT_RATE_HZ)
     items = simulated_stream(
@@ -73,12 +79,14 @@ def _machine(args: argparse.Namespace, settings: Settings) -> tuple[Iterable[Ite
         axes=args.axes or 1,
         seconds=settings.duration,
         seed=args.seed or 0,
+        healthy_s=args.after or 0.0,
     )
-    return items, rate_hz, _advice(rpm, BEARING, "g" if args.wire == "text" else None)
+    advice = _advice(rpm, BEARING, "g" if args.wire == "text" else None)
+    return items, rate_hz, [*advice, *OPTIONS.get(args.fault, ())]
 
 
 def _recordings(args: argparse.Namespace, settings: Settings) -> tuple[Iterable[Item], float, list[str]]:
-    for option in ("fault", "rpm", "duration", "axes", "seed"):
+    for option in ("fault", "after", "rpm", "duration", "axes", "seed"):
         if getattr(args, option) is not None:
             raise UsageError(f"--{option} is for the simulated machine: give either it or recordings.")
     recordings = [open_as_stated(path, settings) for path in find_recordings(args.files)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from edge.baseline.bands import BAND_WIDTH, Band
 from edge.baseline.distance import LIMIT_DB, Distance, distance
-from edge.detectors import bearing, level
+from edge.detectors import bearing, belt, electrical, gear, level, shaft, vanes
 from edge.detectors.finding import Finding, gravest_first
 from edge.detectors.observation import Observation
 from edge.dsp.analysis import Analysis
@@ -18,6 +18,11 @@ Detector = Callable[[Observation], Iterable[Finding]]
 # Those that name a cause come first. The last ones report what is left over.
 DETECTORS: list[Detector] = [
     bearing.detect,
+    gear.detect,
+    electrical.detect,
+    vanes.detect,
+    belt.detect,
+    shaft.detect,
     level.detect,
 ]
 _RATTLE, _KNOCK_DB = 0.6, 2.0
@@ -54,12 +59,17 @@ class Diagnosis:
 
 
 def diagnose(
-    model: Model, analysis: Analysis, band: Band | None = None, unit: Unit | None = None
+    model: Model,
+    analysis: Analysis,
+    band: Band | None = None,
+    unit: Unit | None = None,
+    elsewhere: tuple[Finding, ...] = (),
 ) -> Diagnosis:
+    """`elsewhere` are the findings of bearings on other shafts, which may rest on earlier windows too."""
     in_band = band is not None and band.distance(analysis.shaft_hz) <= BAND_WIDTH
     apart = distance(analysis, band, in_band) if band else None
     verdict = bearing.judge(model, analysis, band)
-    seen = Observation(analysis, unit, band, in_band, apart, verdict)
+    seen = Observation(analysis, unit, band, in_band, apart, verdict, elsewhere)
     for detector in DETECTORS:
         if findings := tuple(detector(seen)):
             seen = replace(seen, findings=seen.findings + findings)

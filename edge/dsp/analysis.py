@@ -82,7 +82,8 @@ def analysed_top_hz(rate_hz: float, machine: Machine) -> float:
 
 def reach_orders(machine: Machine) -> float:
     """How far the envelope spectra go: three harmonics of the fastest impacts, with their sidebands."""
-    return min(max([23.0, *(3.1 * max(b.bpfi, 2 * b.bsf) + 2 for b in machine.bearings)]), 96.0)
+    bearings = (*machine.bearings, *(each.extremes[1] for each in machine.estimated))
+    return min(max([23.0, *(3.1 * max(b.bpfi, 2 * b.bsf) + 2 for b in bearings)]), 96.0)
 
 
 def at_known_speed(

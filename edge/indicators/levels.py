@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from bisect import bisect
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
-from edge.dsp.arrays import Floats
 from edge.dsp.quality import Quality
 from edge.dsp.spectrum import Spectrum
+from edge.indicators import velocity
 from firmware_bridge.stream import Unit
 
 M_S2_PER_UNIT = {"g": 9.80665, "m/s2": 1.0}
-_VELOCITY_BAND_HZ = (10.0, 1000.0)
 
 
 @dataclass(frozen=True)
@@ -38,19 +36,10 @@ class Levels:
         return cls(*map(max, zip(*figures, strict=True)))
 
 
-def velocity_mm_s(spectrum: Spectrum, unit: Unit) -> float:
-    """RMS from 10 to 1000 Hz, on the axis where it is highest."""
-    first, weights = _integrator(spectrum.bin_hz, spectrum.power.shape[1])
-    share = float((spectrum.power[:, first : first + len(weights)] @ weights).max())
-    return float(1000 * M_S2_PER_UNIT[unit] * (share * spectrum.mean_square) ** 0.5)
+def velocity_mm_s(spectrum: Spectrum, unit: Unit, start_hz: float = velocity.USUAL_LOW_HZ) -> float:
+    """RMS up to 1000 Hz, on the axis where it is highest."""
+    return float(M_S2_PER_UNIT[unit] * max(velocity.band_power(spectrum, start_hz)) ** 0.5)
 
 
 def zone(velocity_mm_s: float, limits_mm_s: tuple[float, float, float]) -> str:
     return "ABCD"[bisect(limits_mm_s, velocity_mm_s)]
-
-
-@lru_cache(maxsize=16)
-def _integrator(bin_hz: float, bins: int) -> tuple[int, Floats]:
-    first, last = (round(hz / bin_hz) for hz in _VELOCITY_BAND_HZ)
-    hz = np.arange(max(first, 1), min(last + 1, bins)) * bin_hz
-    return max(first, 1), ((2 * np.pi * hz) ** -2.0).astype(np.float32)

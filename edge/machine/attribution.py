@@ -80,11 +80,18 @@ def _declared(machine: Machine) -> Iterator[_Source]:
     for shaft in machine.shafts:
         turn = Attribution("shaft", shaft.name, f"the speed of the {shaft.name}")
         yield _Source(shaft.ratio, shaft.tolerance + _SPEED_ERROR, 3, turn)
-        for bearing in shaft.bearings:
+        ranges = [(bearing, _SLIP) for bearing in shaft.bearings]
+        for each in shaft.estimated:
+            counts = range(each.fewest, each.most + 1)
+            ranges += [
+                (each.with_geometry(n, each.ball_share), _SLIP + each.ball_share * each.spread)
+                for n in counts
+            ]
+        for bearing, tolerance in ranges:
             for element, order in fault_orders(bearing).items():
                 text = f"the rate of {element} faults in {bearing.name or 'the bearing'} on the {shaft.name}"
                 fault = Attribution(element, bearing.name or shaft.name, text)
-                yield _Source(order * shaft.ratio, shaft.tolerance + _SLIP, 1, fault)
+                yield _Source(order * shaft.ratio, shaft.tolerance + tolerance, 1, fault)
 
 
 def fault_orders(bearing: Bearing) -> dict[str, float]:

@@ -13,6 +13,8 @@ from edge.dsp.spectrum import Spectrum
 from edge.dsp.speed import Measured
 from edge.dsp.windows import FULL_S, Window, Windower, window_seconds
 from edge.indicators.levels import M_S2_PER_UNIT, Levels, velocity_mm_s
+from edge.indicators.settling import settled
+from edge.indicators.velocity import SLOW_LOW_HZ, band_start_hz, misses_the_shaft
 from edge.machine.components import RATE_LIMITS_HZ, RPM_LIMITS, Machine
 from edge.records import Event, State
 from firmware_bridge.errors import UserError
@@ -27,6 +29,12 @@ _NOT_IN_G = Event(
     "advice",
     "the signal rests far beyond 1 g, so it is in m/s2 or counts: no velocity until --unit is right",
     topic="unit",
+)
+_BELOW_THE_BAND = Event(
+    "advice",
+    f"no velocity or zone is given: their band starts at {SLOW_LOW_HZ:.0f} Hz, "
+    f"and misses a shaft that turns at under {60 * SLOW_LOW_HZ:.0f} rpm",
+    topic="velocity band",
 )
 _RUNS_ANYWAY = Event(
     "advice",
@@ -45,6 +53,7 @@ class Measurement:
     reason: str | None = None
     levels: Levels | None = None
     velocity_mm_s: float | None = None
+    zoned_unit: Unit | None = None  # the signal's, where velocity zones apply
     clipped: bool = False
     dead_axes: str | None = None
     events: tuple[Event, ...] = ()
@@ -156,12 +165,18 @@ class Intake:
         self._speeds.append(Measured(analysis.shaft_hz, analysis.clarity))
         if len(self._speeds) >= _SEARCH_EVERY or abs(analysis.shaft_hz / self._speeds[0].shaft_hz - 1) > 0.02:
             self._speeds.clear()
-        measurement = partial(measurement, velocity_mm_s=unit and velocity_mm_s(analysis.spectrum, unit))
+        known_hz = analysis.shaft_hz if analysis.source else slowest_hz or None
+        if unit and misses_the_shaft(self.machine, known_hz):
+            measurement = partial(measurement, events=(*events, _BELOW_THE_BAND))
+        elif unit:
+            start_hz = band_start_hz(self.machine, known_hz, analysis.spectrum.bin_hz)
+            mm_s = velocity_mm_s(analysis.spectrum, unit, start_hz)
+            measurement = partial(measurement, velocity_mm_s=mm_s, zoned_unit=unit)
         if analysis.unsteady:
             return measurement(state="speed_unstable", reason="the speed changes too unevenly to be followed")
         if self.machine.rpm_range and analysis.source and (reason := self._too_slow(analysis.shaft_hz)):
             return measurement(state="sensor_fault", reason=reason)
-        return measurement(analysis=analysis)
+        return measurement(analysis=settled(analysis))
 
     def _too_slow(self, shaft_hz: float) -> str | None:
         impacts_hz = shaft_hz * max((bearing.bpfi for bearing in self.machine.bearings), default=_USUAL_BPFI)

@@ -12,7 +12,8 @@ from edge.baseline.memory import Memory, Setup
 from edge.baseline.rebuild import fitted
 from edge.baseline.training_set import narrowed
 from edge.detectors.diagnosis import Diagnosis, diagnose
-from edge.detectors.finding import gravest_first
+from edge.detectors.finding import Finding, gravest_first
+from edge.detectors.other_shafts import OtherShafts
 from edge.dsp.analysis import Analysis
 from edge.dsp.standstill import standstill
 from edge.dsp.windows import Window
@@ -28,7 +29,7 @@ from edge.monitor.remarks import Remarks
 from edge.monitor.summary import Tally
 from edge.monitor.velocity import graded
 from edge.records import Event, Record, State, WindowRecord, event
-from firmware_bridge.stream import Format, Gap, Item, Notice, Samples, Silence
+from firmware_bridge.stream import Format, Gap, Item, Notice, Samples, Silence, Unit
 
 SILENT_S = 5.0
 _MUCH_WIDER = 1.5
@@ -56,6 +57,7 @@ class Monitor:
         if self._current.setup and self._current.bands:
             machine = self._current.setup.completing(machine)
         self._intake, self._tally = Intake(source, machine), Tally()
+        self._other_shafts = OtherShafts(self._model)
         self._silent_s = self._recorded_s = 0.0
 
     def feed(self, item: Item) -> list[Record]:
@@ -147,12 +149,13 @@ class Monitor:
         analysis = measurement.analysis
         if analysis is None:
             return measurement, None
-        diagnosis = self._against(analysis, memory.nearest(analysis.shaft_hz), events)
+        band = memory.nearest(analysis.shaft_hz)
+        elsewhere = self._other_shafts.findings(analysis, band, window.t)
+        diagnosis = self._against(analysis, band, measurement.zoned_unit, elsewhere, events)
         provisional = diagnosis.band is not None and diagnosis.band.stage == "provisional"
         if provisional and self._start_watch.has_started(diagnosis):
-            diagnosis = self._against(
-                analysis, memory.without_provisional().nearest(analysis.shaft_hz), events
-            )
+            band = memory.without_provisional().nearest(analysis.shaft_hz)
+            diagnosis = self._against(analysis, band, measurement.zoned_unit, elsewhere, events)
         drop_db = diagnosis.distance.drop_db if diagnosis.distance else 0
         still = standstill(diagnosis.analysis, intake.format.unit, drop_db)
         if still := still or only_neighbours(diagnosis, memory):
@@ -167,8 +170,14 @@ class Monitor:
         events += other_speed(diagnosis.analysis)
         return measurement, self._with_plain_fault(diagnosis)
 
-    def _against(self, analysis: Analysis, band: Band | None, events: list[Event]) -> Diagnosis:
-        assert self._intake.format is not None
+    def _against(
+        self,
+        analysis: Analysis,
+        band: Band | None,
+        unit: Unit | None,
+        elsewhere: tuple[Finding, ...],
+        events: list[Event],
+    ) -> Diagnosis:
         if (top_hz := self._shared_top_hz(band)) != analysis.top_hz:
             analysis = analysis.within(top_hz)
         if band and abs((learned_hz := band.reference.clips[-1].rate_hz) / analysis.rate_hz - 1) > 0.01:
@@ -178,7 +187,7 @@ class Monitor:
             )
             events.append(Event("baseline_bandwidth", reason))
         band = band and narrowed(band, self._model, top_hz)
-        return diagnose(self._model, analysis, band, self._intake.format.unit)
+        return diagnose(self._model, analysis, band, unit, elsewhere)
 
     def _with_plain_fault(self, diagnosis: Diagnosis) -> Diagnosis:
         """A fault that is plain without a baseline is a fault with one, where that could be hiding it."""
@@ -203,12 +212,9 @@ class Monitor:
 
     def _alone(self, measurement: Measurement, diagnosis: Diagnosis) -> Diagnosis:
         """What `replay` would say without a baseline. Only the shipped model says what is safe to learn."""
-        assert self._intake.format is not None
         if diagnosis.band is None and self._model.shipped is None:
             return diagnosis
-        alone = diagnose(
-            self._model.shipped or self._model, diagnosis.analysis, None, self._intake.format.unit
-        )
+        alone = diagnose(self._model.shipped or self._model, diagnosis.analysis, None, measurement.zoned_unit)
         return graded(alone, measurement.velocity_mm_s, self._current)[0]
 
     def _shared_top_hz(self, band: Band | None) -> float:

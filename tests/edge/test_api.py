@@ -71,7 +71,7 @@ def test_what_cannot_be_judged_gets_no_label_and_a_reason(samples):
         (lambda: Point(None), "sample_rate"),
         (lambda: Point(12_000, speed=1480), "'speed' is not a setting"),
         (lambda: Point(12_000, orders=(3.6, 5.4)), "BPFO,BPFI,BSF,FTF"),
-        (lambda: Point(12_000, bearing=["DE=6205", 6299]), "'6299' is not in the catalogue"),
+        (lambda: Point(12_000, bearing=["DE=6205", 96299]), "'96299' is not in the catalogue"),
         (lambda: Point(12_000, state="absent"), "no state in"),
         (lambda: Point(12_000).diagnose(np.zeros((3, 9000))), "Transpose"),
         (lambda: Point(12_000).feed([[1, 2], [3]]), "differ in length"),
