@@ -82,9 +82,9 @@ def test_the_drives_speed_reaches_the_diagnosis_and_its_loss_costs_no_alarm(tmp_
     inverter, stopped = Inverter([0]), threading.Event()
 
     def failing():
-        yield from signal(seconds=60)
+        yield from signal()
         stopped.wait(60)
-        yield from signal("outer", 60)
+        yield from signal("outer")
 
     options = ("--state", tmp_path, "--speed-register", f"{inverter.address}/3", "--bearing", 6205)
     with (

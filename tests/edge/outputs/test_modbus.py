@@ -3,7 +3,7 @@ import socket
 import subprocess
 
 import pytest
-from sites import OPTIONS, commissioned, free_port, last_window, running, signal
+from sites import OPTIONS, commissioned, eventually, free_port, last_window, running, signal
 from support import edge_diag, program
 
 from edge.outputs.health import Health
@@ -37,8 +37,8 @@ def test_an_independent_client_reads_each_points_alarm_also_after_a_restart(tmp_
             assert both[40] == 4 and both[41] in (3, 4) and both[42] == 3
             with socket.socket() as outside:
                 assert outside.connect_ex(("127.0.0.2", port)) != 0
-    with running("--config", config, *OPTIONS) as run:
-        run.until(point="b", type="window")
+    with running("--config", config, *OPTIONS):
+        eventually(lambda: mbpoll(port, 40) == [4])
         assert mbpoll(port, 40, "-c", 5) == [4, pytest.approx(3.5, abs=0.5), 3, 0, 65535]
 
 
