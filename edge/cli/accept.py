@@ -17,7 +17,7 @@ from firmware_bridge.errors import UserError
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--force", action="store_true", help="even with fault evidence or raised impulsiveness"
+        "--force", action="store_true", help="even with signs of a fault, or a velocity that alarms"
     )
     parser.add_argument(
         "--sensor", action="store_true", help="only confirm that the sensor was replaced on purpose"

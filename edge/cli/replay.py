@@ -16,7 +16,7 @@ from edge.cli.sources import file_source
 from edge.model.bundle import Model, load_model
 from edge.monitor.pipeline import Monitor
 from edge.outputs.views import JsonView, View
-from edge.outputs.wording import label_text, printable
+from edge.outputs.wording import finding_text, printable
 from edge.recordings import find_recordings
 from edge.recordings.folders import against_their_dates
 from edge.records import Record, event
@@ -86,7 +86,7 @@ def starting_point(settings: Settings, args: argparse.Namespace) -> tuple[Memory
     if alarm := memory.alarm:
         effect = "carries over to these recordings" if args.sequence else "is no part of this verdict"
         reason = (
-            f"the state in {folder} holds an alarm ({alarm.severity}, {label_text(alarm.label)}), which "
+            f"the state in {folder} holds an alarm ({alarm.severity}, {finding_text(alarm.record())}), which "
             f"{effect}. After a repair, `edge-diag learn --reset` closes it"
         )
         notices.append(Notice("stored_alarm", reason))

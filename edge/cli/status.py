@@ -70,12 +70,12 @@ def _lines(
     folder: Path, now: Snapshot, unit: str | None, events: list[StoredEvent], captures: list[str]
 ) -> Iterator[str]:
     alarm = now.overview["alarm"]
-    state = f"ALARM ({alarm['severity']}), {wording.label_text(alarm['label'])}" if alarm else now.state
+    state = f"ALARM ({alarm['severity']}), {wording.finding_text(alarm)}" if alarm else now.state
     yield f"{now.name}: {(state or 'no current verdict').replace('_', ' ')}"
     for finding in now.overview["findings"]:
         since = f", since {iso_time(finding['began'])}" if finding["began"] else ""
-        part = f" of {finding['part']}" if finding["part"] else ""
-        yield f"  {finding['kind'].capitalize()}{part} ({finding['severity']}{since}): {finding['evidence']}"
+        yield f"  Finding ({finding['severity']}{since}): {wording.finding_text(finding)}"
+        yield f"    {finding['evidence']}"
     if now.overview["changed"] and not now.overview["findings"]:
         yield f"  {now.overview['changed']}"
     yield f"  {f'Monitored on {now.port}' if now.running else 'Not being monitored'}; state in {folder}"
@@ -87,11 +87,15 @@ def _lines(
         yield from (f"    {line}" for line in wording.window_lines(now.window))
     for title, text in (*wording.machine_facts(now.machine), ("Unit", unit or "not known")):
         yield f"  {title}: {text}"
-    yield "  Baseline:" if now.overview["bands"] else "  Baseline: none yet"
+    yield "  Baseline:" if now.overview["bands"] or now.overview["learning"] else "  Baseline: none yet"
     for band in now.overview["bands"]:
         speed = f"{band['rpm']:.0f} rpm" if band["rpm"] else "unknown speed"
-        notes = ", WORN bearing" * bool(band["worn"]) + ", still learning" * (not band["commissioned"])
+        notes = ", WORN bearing" * bool(band["worn"])
         yield f"    {speed}: windows {band['windows']}, adaptations {band['adaptations']}{notes}"
+    yield from (f"    {text}" for text in wording.learning_text(now.overview))
+    yield from (f"    {note}" for note in wording.baseline_notes(now.overview))
+    if accepted := now.overview["accepted_mm_s"]:
+        yield f"    Accepted as this machine's own velocity: {accepted:.1f} mm/s"
     if events:
         yield "  Events:"
         yield from (f"    {iso_time(record['time'])}  {wording.event_text(record)}" for record in events)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 from edge.machine.components import Machine
 from edge.records import EventRecord, SummaryRecord, WindowRecord
 
@@ -14,6 +17,7 @@ LABELS = {
     "unlocated": "abnormal, cause not located",
     None: "no verdict",
 }
+KINDS = {"bearing": "bearing fault, part not located", "unexplained": LABELS["unlocated"]}
 
 
 def printable(text: object) -> str:
@@ -25,11 +29,40 @@ def label_text(label: str | None) -> str:
     return LABELS.get(label, str(label))
 
 
+def finding_text(finding: Mapping[str, Any]) -> str:
+    """The name of anything that has a `kind` and a `part`."""
+    kind = KINDS.get(finding["kind"]) or label_text(finding["kind"])
+    return f"{kind} at {finding['part']}" if finding["part"] else kind
+
+
+def baseline_notes(overview: Mapping[str, Any]) -> list[str]:
+    """What makes a baseline less than trustworthy, for as long as it is in use."""
+    notes = []
+    for band in overview["bands"]:
+        if band["provisional"]:
+            notes.append(
+                f"The baseline at {band['rpm']:.0f} rpm is provisional: its signal shows no trace of the "
+                "stated speed, and may be a neighbour's. If the machine was running, run `edge-diag accept`."
+            )
+        if band["doubt"]:
+            notes.append(
+                f"The baseline at {band['rpm']:.0f} rpm is doubtful: it holds lines that may be an early "
+                f"fault, and only their growth will alarm. {band['doubt']}"
+            )
+    return notes
+
+
+def learning_text(overview: Mapping[str, Any]) -> list[str]:
+    return [f"{each['rpm']:.0f} rpm: still learning, {each['progress']:.0%}" for each in overview["learning"]]
+
+
 def state_text(record: WindowRecord | SummaryRecord) -> str:
     state = (record["state"] or "").replace("_", " ")
     if record["severity"]:
         return f"ALARM ({record['severity']})"
     if record["type"] == "window":
+        if state in ("ok", "learning") and record["findings"]:
+            return "not confirmed yet"
         if state == "learning" and record["progress"] is not None:
             return f"learning {record['progress']:.0%}"
         if record["worn"]:
@@ -78,7 +111,8 @@ def window_lines(window: WindowRecord) -> list[str]:
 
 def event_text(record: EventRecord) -> str:
     name = record["event"].replace("_", " ")
-    details = ", ".join(filter(None, (record["severity"], record["label"] and label_text(record["label"]))))
+    what = finding_text(record) if record["kind"] else record["label"] and label_text(record["label"])
+    details = ", ".join(filter(None, (record["severity"], what)))
     head = name.upper() if name == "alarm" else name
     return f"{head} ({details}): {record['reason']}" if details else f"{head}: {record['reason']}"
 

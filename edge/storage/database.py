@@ -54,12 +54,18 @@ class StorageError(UserError):
     """The state is sound, but cannot be reached or written now, as on a full disk."""
 
 
+class ReadOnlyState(UserError):
+    """The state may be read, but not written."""
+
+
 class Database:
     """Use it within `transaction()`."""
 
-    def __init__(self, folder: Path, *, writable: bool) -> None:
+    def __init__(self, folder: Path, *, writable: bool, absent: bool = False) -> None:
+        """One that is `absent` reads as empty, and touches no file."""
         self.folder = folder
-        address = f"{(folder / DATABASE).absolute().as_uri()}?mode={'rwc' if writable else 'ro'}"
+        mode = "memory" if absent else "rwc" if writable else "ro"
+        address = f"{(folder / DATABASE).absolute().as_uri()}?mode={mode}"
         with self._explained():
             self._connection = sqlite3.connect(
                 address, uri=True, timeout=BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import time
 from collections.abc import Callable, Mapping
@@ -13,7 +14,7 @@ from typing import Literal
 from edge.baseline.memory import Memory
 from edge.machine.components import Machine
 from edge.records import EventRecord, event
-from edge.storage.database import DamagedState, Database, StorageError, reading
+from edge.storage.database import DamagedState, Database, ReadOnlyState, StorageError, reading
 from edge.storage.events import stamped
 from edge.storage.places import DATABASE, refuse_folder_of_states, refuse_unreadable
 from edge.storage.scratch import is_running
@@ -67,11 +68,16 @@ def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise UserError(f"cannot keep a state in {folder}: {error.strerror}. Give another --state.") from None
+        refusal = ReadOnlyState if error.errno == errno.EROFS else UserError
+        raise refusal(f"cannot keep a state in {folder}: {error.strerror}. Give another --state.") from None
     except UnicodeEncodeError:
         raise UserError(f"this locale has no file name for {folder}: set LANG=C.UTF-8.") from None
-    if not all(os.access(path, os.W_OK) for path in (folder, *folder.glob(DATABASE))):
-        raise UserError(f"this user may not write to the state in {folder}. Run the command as its owner.")
+    if not all(os.access(path, os.W_OK, effective_ids=True) for path in (folder, *folder.glob(DATABASE))):
+        if os.statvfs(folder).f_flag & os.ST_RDONLY:
+            raise ReadOnlyState(f"the state in {folder} is on a read-only file system. Check the card.")
+        raise ReadOnlyState(
+            f"this user may not write to the state in {folder}. Run the command as its owner."
+        )
 
 
 def repair(folder: Path) -> str | None:

@@ -2,7 +2,7 @@
 
 Three kinds of write, for the sake of SD cards:
 - a milestone, such as an alarm or an adaptation, is committed before `record` returns;
-- other events and changes of memory are too, while a daily allowance of bytes lasts;
+- other events, counts towards an alarm and steps of commissioning are too, within a daily allowance of bytes;
 - all else waits for the next periodic commit. Readers see it meanwhile through `scratch`.
 """
 
@@ -22,10 +22,10 @@ from edge.baseline.memory import Memory
 from edge.records import Record, WindowRecord
 from edge.storage.allowance import Allowance
 from edge.storage.captures import BUDGET_BYTES, Captures
-from edge.storage.database import EVENTS_KEPT, Database, StorageError
+from edge.storage.database import EVENTS_KEPT, Database, ReadOnlyState, StorageError, reading
 from edge.storage.editor import Point, make_folder, repair, store_memory, stored_memory
 from edge.storage.events import LASTING, MILESTONES, StoredEvent, stamped
-from edge.storage.places import CAPTURES, DATABASE
+from edge.storage.places import CAPTURES, DATABASE, is_state
 from edge.storage.scratch import Scratch, claim
 from edge.storage.signals import Signal
 from edge.storage.trend import ROWS_KEPT, Trend
@@ -42,6 +42,7 @@ ALLOWANCE_BYTES_A_DAY = 1_500_000  # for events; as much again for raw signal, a
 CAPTURE_BYTES_A_DAY = 8_000_000  # once an alarm that comes and goes has used up the captures' whole budget
 REPEATS_KEPT = 50  # routine events of one name between periodic commits
 UNSAVED_EVENTS_KEPT = 1000
+_COUNTS_SAVED, _DRAFT_WINDOWS_SAVED = 3, 8
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ class Recorder:
         self._latest: dict[str, Any] | None = None
         self._signal: Signal | None = None
         self._signal_wanted = self._urgent = self._unshown = False
+        self._progressed = False
         self._asked = False  # to save the memory whatever the allowance, as a person is about to act on it
         self._for_events, self._for_signal, self._for_memory = (
             Allowance(self._clock.steady, ALLOWANCE_BYTES_A_DAY, ALLOWANCE_BYTES_A_DAY / 2) for _ in range(3)
@@ -77,19 +79,39 @@ class Recorder:
         self._folder = folder
         with ExitStack() as stack:
             self._held = stack.enter_context(ExitStack())
-            self._open()
-            with self._database.transaction():
-                self._adopt()
-                self.notifications: Any = self._database.fact("notifications")  # as last noted
-                self._verdict_at = self._resumed_verdict_at(self._database.fact("latest"))
-                self._trend = Trend(row for step in ROWS_KEPT for row in self._database.trend(step, 1))
+            self._file: os.stat_result | None = None  # None while the database is not open
+            self._scratch: Scratch | None = None
+            self._read_only = False
+            try:
+                self._open()
+                with self._database.transaction():
+                    self._resume(self._database)
+            except ReadOnlyState:
+                self._open_read_only()
             self._commit()
             self._cleanup = stack.pop_all()
 
+    def _resume(self, database: Database) -> None:
+        self._adopt(database)
+        self.notifications: Any = database.fact("notifications")  # as last noted
+        self._verdict_at = self._resumed_verdict_at(database.fact("latest"))
+        self._trend = Trend(row for step in ROWS_KEPT for row in database.trend(step, 1))
+
+    def _open_read_only(self) -> None:
+        """A machine is better watched with nothing kept than not at all."""
+        folder, self._read_only = self._folder, True
+        if folder.is_dir():
+            self._held.callback(os.close, claim(folder))
+            self._scratch = self._held.enter_context(closing(Scratch(folder)))
+        with (
+            reading(folder) if is_state(folder) else closing(Database(folder, writable=False, absent=True))
+        ) as database:
+            self._resume(database)
+
     def _open(self) -> None:
-        self._held.close()
-        self._file: os.stat_result | None = None
+        self._file = None
         make_folder(self._folder)
+        self._held.close()
         self._held.callback(os.close, claim(self._folder))
         if damage := repair(self._folder):
             self.notices.append(Notice("state_damaged", damage))
@@ -103,6 +125,9 @@ class Recorder:
             if self._file and os.path.samestat(self._file, (self._folder / DATABASE).stat()):
                 return
         self._open()
+        if self._read_only:
+            self._read_only, self._urgent = False, True
+            return
         self._revision, self._saved_memory = 0, Memory()
         self._saved_milestones = _milestones(self._saved_memory.overview())
         self._facts |= {"point": self._point, "publishes": self._publishes, "latest": self._latest}
@@ -140,18 +165,18 @@ class Recorder:
         """Of `self.memory`."""
         return self._overview
 
-    def _adopt(self) -> None:
-        self.memory = self._saved_memory = stored_memory(self._database)
-        self._overview = self.memory.overview()
+    def _adopt(self, database: Database) -> None:
+        self.memory = self._saved_memory = stored_memory(database)
+        self._overview, self._progressed = self.memory.overview(), False
         self._saved_milestones = _milestones(self._overview)
-        self._follow()
+        self._follow(database)
 
-    def _follow(self) -> None:
-        self._revision = self._database.revision()
-        self.sensor: str | None = self._database.fact("sensor")
-        self._other_sensor: str | None = self._database.fact("other_sensor")
+    def _follow(self, database: Database) -> None:
+        self._revision = database.revision()
+        self.sensor: str | None = database.fact("sensor")
+        self._other_sensor: str | None = database.fact("other_sensor")
         if self._publishes:
-            self.outbox |= {e["id"]: e for e in self._database.unsent_events() if e["id"] not in self._sent}
+            self.outbox |= {e["id"]: e for e in database.unsent_events() if e["id"] not in self._sent}
         self._unshown = True
 
     def _catch_up(self) -> None:
@@ -159,9 +184,9 @@ class Recorder:
         if self._database.revision() == self._revision:
             return
         if self.memory.alarm is None or _milestones(self._overview)[0] == self._saved_milestones[0]:
-            self._adopt()
+            self._adopt(self._database)
             return
-        self._follow()
+        self._follow(self._database)
         reason = (
             "an alarm arose while the baseline was being changed. The alarm stands, and the change does not."
         )
@@ -204,6 +229,7 @@ class Recorder:
     ) -> None:
         """Call it before reporting the records, and go on from `self.memory`."""
         if memory is not self.memory:
+            self._progressed |= _progress(memory) != _progress(self.memory)
             self.memory, self._overview = memory, memory.overview()
             self._urgent |= _milestones(self._overview) != self._saved_milestones
         window, wall = None, self._clock.wall()
@@ -216,7 +242,7 @@ class Recorder:
             self._due.pop("poll", None)  # so that a person's change is never more than one window late
         if window and signal and not (self._signal and self._signal.samples is signal[1]):
             self._signal = Signal(wall, window, *signal)
-            if self._is_due("live signal", LIVE_SIGNAL_EVERY_S):
+            if self._scratch and self._is_due("live signal", LIVE_SIGNAL_EVERY_S):
                 self._scratch.write("signal", self._signal.to_bytes())
         self._save_what_is_due()
 
@@ -263,10 +289,13 @@ class Recorder:
             self._commit(periodic=True)
         elif self._urgent or (self.failing and self._is_due("retry", RETRY_EVERY_S)):
             self._commit()
+        elif self._progressed and self._for_memory and not self.failing:
+            self._commit()
+            self._for_memory.spend(COMMIT_BYTES)
         elif (self._events or self._sent) and self._for_events and not self.failing:
             self._for_events.spend(COMMIT_BYTES)
             self._commit()
-        if polling:
+        if polling and self._file:
             with self._failure_reported(), self._database.transaction():
                 self._catch_up()
                 self._asked = bool(self._database.fact("save_wanted"))
@@ -286,7 +315,8 @@ class Recorder:
             "events": self._events,
             "trend": list(self._trend.unsaved.values()),
         }
-        self._scratch.write("unsaved", json.dumps(unsaved).encode())
+        if self._scratch:
+            self._scratch.write("unsaved", json.dumps(unsaved).encode())
         self._unshown = False
 
     def _commit(self, *, periodic: bool = False) -> None:
@@ -312,6 +342,7 @@ class Recorder:
             if with_memory:
                 self._saved_memory, self._saved_milestones = self.memory, _milestones(self._overview)
                 self._for_memory.spend(0 if must else memory_bytes)
+                self._progressed = False
             self._facts, self._events, self._sent, self._asked = {}, [], set(), False
             if periodic:
                 self._trend.unsaved.clear()
@@ -331,7 +362,7 @@ class Recorder:
 
     def _save_signal(self) -> None:
         """In a commit of its own, so that an alarm fits on a disk that has no room for this."""
-        if self._signal:
+        if self._signal and self._file:
             data, self._signal_wanted = self._signal.to_bytes(), False
             self._for_signal.spend(COMMIT_BYTES + 2 * len(data))
             with self._failure_reported(), self._database.transaction(write=True):
@@ -345,7 +376,8 @@ class Recorder:
             if not self.failing:
                 may_be_full = isinstance(error, StorageError | OSError) and "readonly" not in str(error)
                 remedy = " Is the disk full?" * may_be_full
-                reason = f"{error}{remedy} Monitoring goes on, and saving is tried again."
+                kept = "Monitoring goes on, but nothing is kept until saving works again."
+                reason = f"{error}{remedy} {kept}"
                 self.notices.append(Notice("storage_failed", reason))
                 self._due["retry"] = self._clock.steady() + RETRY_EVERY_S
             self.failing = True
@@ -355,6 +387,12 @@ def _milestones(overview: Any) -> tuple[object, ...]:
     """What no power cut may take from a memory. The alarms are first."""
     alarms = {(f["kind"], f["part"], f["severity"]) for f in overview["findings"] if f["severity"] != "watch"}
     return alarms, [(band["rpm"], band["adaptations"]) for band in overview["bands"] if band["commissioned"]]
+
+
+def _progress(memory: Memory) -> tuple[object, ...]:
+    """What lets runs add up that each end in a power cut, as where the device is fed by the machine."""
+    counts = [(c.kind, c.part, c.severity or min(c.sightings, _COUNTS_SAVED)) for c in memory.conditions]
+    return counts, sum(draft.reference.windows // _DRAFT_WINDOWS_SAVED for draft in memory.drafts)
 
 
 def _most_dispensable(events: Iterable[StoredEvent]) -> StoredEvent:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from edge.outputs.wording import LABELS, printable
+from edge.outputs.wording import finding_text, printable
 from edge.records import FindingRecord
 from edge.storage.events import StoredEvent, iso_time
 
@@ -29,11 +29,11 @@ def in_words(notice: Notification) -> dict[str, str]:
     name, findings = notice["event"], notice["findings"]
     headline = f"ALARM ({notice['severity']})" if name in ALARMS else name.replace("_", " ")
     if notice.get("kind"):  # events of release 0.1.0 have none
-        headline += f", {_name(notice)}"
+        headline += f", {finding_text(notice)}"
     lines = [notice["reason"]]
     for each in findings:
         evidence = "" if each["evidence"] in notice["reason"] else f": {each['evidence']}"
-        lines.append(f"Finding ({each['severity']}): {_name(each)}{evidence}")
+        lines.append(f"Finding ({each['severity']}): {finding_text(each)}{evidence}")
     lines.append(f"Time: {notice['time']}")
     tones = (("failure", ALARMS), ("warning", _WARNINGS), ("success", _GOOD_NEWS))
     return {
@@ -41,8 +41,3 @@ def in_words(notice: Notification) -> dict[str, str]:
         "body": "\n".join(map(printable, lines)),
         "notify_type": next((tone for tone, names in tones if name in names), "info"),
     }
-
-
-def _name(finding: Mapping[str, Any]) -> str:
-    kind = LABELS.get(finding["kind"], str(finding["kind"]))
-    return f"{kind} at {finding['part']}" if finding["part"] else kind

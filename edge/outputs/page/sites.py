@@ -13,7 +13,7 @@ from edge.outputs.page import verdict
 from edge.outputs.page.history import History, of_rows
 from edge.outputs.page.sections import Card, Dated, Evidence, time_text
 from edge.outputs.page.spectra import Sample, analyse, highest_line, samples_of
-from edge.outputs.wording import age_text, machine_facts, printable
+from edge.outputs.wording import age_text, learning_text, machine_facts, printable
 from edge.recordings import open_recording
 from edge.storage.events import LASTING, StoredEvent
 from edge.storage.places import find_states
@@ -128,7 +128,7 @@ def _facts(site: Site, now: Snapshot, captures: list[Capture]) -> list[tuple[str
         ("Monitoring", f"running on {now.port}" if now.running else "not running"),
         *([("Last window", time_text(now.time))] if now.time else []),
         *machine_facts(now.machine),
-        ("Baseline", "; ".join(bands) or "none yet"),
+        ("Baseline", "; ".join(bands + learning_text(now.overview)) or "none yet"),
         ("State", str(site.folder)),
         *[("Signal of the last alarm", str(each.path)) for each in captures[-1:]],
     ]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
-from edge.baseline.condition import Condition
-from edge.outputs.wording import findings, label_text
-from edge.records import Grade, SummaryRecord, WindowRecord
+from edge.baseline.condition import Condition, is_bearing_damage
+from edge.outputs.wording import baseline_notes, finding_text, findings, label_text
+from edge.records import SummaryRecord, WindowRecord
 from edge.storage.reader import Snapshot
 
 Tone = Literal["danger", "warning", "caution", "unknown", "idle", "learning", "good"]  # the gravest first
@@ -41,7 +42,7 @@ class Verdict:
 
 
 def of_site(now: Snapshot) -> Verdict:
-    verdict, notes = _of_state(now), []
+    verdict, notes = _of_state(now), baseline_notes(now.overview)
     worn = any(band["worn"] for band in now.overview["bands"])
     if now.state in ("alarm", "changed") and now.window:
         if now.stale:
@@ -73,10 +74,11 @@ def _of_state(now: Snapshot) -> Verdict:
     if alarm := now.overview["alarm"]:
         # The latest evidence where it is of the same fault, so that it agrees with the spectra below it.
         latest = window["evidence"] if window and window["label"] == alarm["label"] else []
-        verdict = _alarm(alarm["label"], alarm["severity"], tuple(latest or [alarm["reason"]]))
+        others = [each["evidence"] for each in now.overview["findings"][1:] if each["evidence"] not in latest]
+        verdict = _alarm(alarm, (*(latest or [alarm["reason"]]), *others))
         return replace(verdict, action=f"{verdict.action} {_AGAIN}")
     if state == "changed":
-        return _changed(now.overview["changed"])
+        return _changed(now.overview["changed"] or (window["reason"] if window else None))
     if state and window:
         return _of_window(window)
     if now.running and not (window and now.stale):
@@ -96,11 +98,11 @@ def of_recording(
 ) -> Verdict:
     """`shown` is the window that bears the summary out, and `alarm` one that a memory holds at its end."""
     label, reasons, notes = summary["label"], tuple(findings(summary)), []
-    if alarm and alarm.label != label:
-        verdict = _alarm(alarm.label, alarm.severity, (alarm.evidence,))
+    if alarm and alarm.label != label and is_bearing_damage(alarm.kind):
+        verdict = _alarm(alarm.record(), (alarm.evidence,))
         notes.append(f"The alarm stands from before. This recording by itself gives {_own(summary)}")
     elif summary["state"] == "alarm":
-        verdict = _alarm(label, summary["severity"], reasons)
+        verdict = _alarm(summary["findings"][0], reasons or (summary["findings"][0]["evidence"],))
     elif summary["state"] == "changed":
         verdict = _changed(*reasons or [shown and shown["reason"]])
     elif label is None or shown is None:
@@ -142,13 +144,18 @@ def _own(record: WindowRecord | SummaryRecord) -> str:
     return f'"{label_text(record["label"])}"' if record["label"] else f"no verdict ({record['reason']})"
 
 
-def _alarm(label: str | None, severity: Grade | None, reasons: tuple[str, ...]) -> Verdict:
-    what = label_text(label) if label in _CAUSES else "bearing fault, part not located"
+def _alarm(finding: Mapping[str, Any], reasons: tuple[str, ...]) -> Verdict:
+    kind, severity, what = finding["kind"], finding["severity"], finding_text(finding)
+    if not is_bearing_damage(kind):
+        if severity == "danger":
+            action = "Stop the machine as soon as it is safe to, and find the cause."
+            return Verdict("danger", f"Danger: {what}", action, reasons)
+        return Verdict("warning", f"Alarm: {what}", "Look at the machine now, and plan its repair.", reasons)
     if severity == "danger":
         action = "Stop the machine as soon as it is safe to, and inspect or replace the bearing."
         return Verdict("danger", f"Danger: {what}", action, reasons)
     action = "Check the lubrication now, and plan to inspect or replace the bearing at the next stop."
-    return Verdict("warning", f"Alarm: {what}", f"{action} {_CAUSES.get(label or '', '')}".strip(), reasons)
+    return Verdict("warning", f"Alarm: {what}", f"{action} {_CAUSES.get(kind, '')}".strip(), reasons)
 
 
 def _changed(*reasons: str | None) -> Verdict:

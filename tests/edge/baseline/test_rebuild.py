@@ -5,40 +5,29 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from machines import FORMAT, MACHINE, RPM, Life, baseline, column, event_names, judge, model, sound
+from random_lives import models
 
 from edge.baseline import actions
 from edge.baseline.memory import Memory
 from edge.baseline.rebuild import fitted
 from edge.machine.components import Bearing, Machine
-from edge.model.head import Head
 from edge.monitor.pipeline import Monitor
 from firmware_bridge.stream import Block
 
 
-def other_model():
-    """The shipped one with its embedding in reverse, so that no stored head fits it."""
-    shipped, weights = model(), model().head.weights
-    return replace(
-        shipped,
-        extract=lambda features: shipped.extract(features)[:, ::-1],
-        head=Head(np.vstack([weights[-2::-1], weights[-1:]])),
-        identity="other",
-    )
-
-
 def test_under_another_model_the_baseline_still_finds_a_faint_fault():
-    monitor = Monitor(other_model(), baseline())
+    monitor = Monitor(models()[1], baseline())
     healthy = judge(sound(33)[-78_000:], monitor=monitor)
     assert event_names(healthy) == ["baseline_rebuilt"]
     assert set(column(healthy, "state")) == {"ok"} and max(column(healthy, "score_ods")) < 1.7
-    assert monitor.memory.setup.model == "other"
+    assert monitor.memory.setup.model == "reversed"
     assert judge(sound(faults={"outer": -12}), monitor=monitor)[-1]["label"] == "outer"
 
 
 def test_adaptations_outlast_a_model_that_measures_drift_alike():
     life = Life()
     life.run(30, gain=1.4, noise_g=0.015)
-    memory, _ = fitted(life.monitor.memory, other_model())
+    memory, _ = fitted(life.monitor.memory, models()[1])
     assert [step.kind for step in memory.bands[0].steps] == ["commissioned", "adapted"]
 
 

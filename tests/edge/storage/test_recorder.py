@@ -1,15 +1,20 @@
+import os
 import resource
 import shutil
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from contextlib import closing, contextmanager
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
-from sites import MACHINE, commissioned, contents, healthy_memory, last_window, monitored
+from sites import MACHINE, commissioned, contents, healthy_memory, last_window, model, monitored, signal
 
 from edge.baseline.memory import Memory
+from edge.monitor.pipeline import Monitor
 from edge.recordings import open_recording
 from edge.records import event
 from edge.storage import captures, database, editor
@@ -37,10 +42,10 @@ class Bench:
         self.recorder.record(records, self.recorder.memory, None)
 
     def play(self, fault=None, until=None):
-        for item, records, memory, signal in monitored(fault):
+        for item, records, memory, heard in monitored(fault):
             self.steady += 4
             self.recorder.note_item(item)
-            self.recorder.record(records, memory, signal)
+            self.recorder.record(records, memory, heard)
             if until and until in [each.get("event") for each in records]:
                 return
 
@@ -323,3 +328,46 @@ def test_a_state_that_is_put_in_place_of_the_one_in_use_is_taken_over(bench):
     reset(bench.site.folder)
     bench.pass_time(1)
     assert bench.recorder.memory.bands == () and not bench.recorder.failing
+
+
+@contextmanager
+def read_only(folder):
+    """Root may write anywhere, so it becomes another user meanwhile."""
+    user, modes = os.geteuid(), {path: path.stat().st_mode for path in (folder, *folder.iterdir())}
+    for path, mode in modes.items():
+        path.chmod(mode & ~0o222 | 0o555)
+    os.seteuid(user or 65_534)
+    try:
+        yield
+    finally:
+        os.seteuid(user)
+        for path, mode in modes.items():
+            path.chmod(mode)
+
+
+@pytest.mark.parametrize("prepare", [commissioned, lambda folder: folder])
+def test_on_a_read_only_state_monitoring_goes_on_and_is_saved_once_it_can_be(prepare):
+    monitored("outer"), import_module("edge.recordings.writer")  # the checkout may be closed to that user
+    with tempfile.TemporaryDirectory() as name:
+        folder = prepare(Path(name))
+        stored = len(list(folder.iterdir()))
+        with read_only(folder):
+            recorder = Recorder(folder, Point("pump", "port", MACHINE))
+            assert len(recorder.memory.bands) == bool(stored)
+            for _, records, memory, heard in monitored("outer"):
+                recorder.record(records, memory, heard)
+            assert "nothing is kept" in recorder.notices[0].reason and recorder.memory.alarm
+        recorder.close()
+        assert [each.event for each in recorder.notices] == ["storage_failed", "storage_restored"]
+        assert Site(folder).memory().alarm and "alarm" in [e["event"] for e in Site(folder).events()]
+
+
+@pytest.mark.parametrize("fault", [None, "outer"])
+def test_counts_and_unfinished_commissioning_are_saved_before_any_power_cut(tmp_path, fault):
+    monitor, bench = Monitor(model(), Memory()), Bench(tmp_path)
+    monitor.begin("port", MACHINE)
+    with closing(bench.recorder):
+        for item in signal(fault, 5 if fault else 20):
+            bench.recorder.record(monitor.feed(item), monitor.memory, None)
+        saved = bench.site.memory()
+    assert saved.conditions[0].sightings == 2 if fault else saved.drafts[0].reference.windows >= 8

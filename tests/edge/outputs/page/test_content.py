@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sites import MACHINE, healthy_memory, last_window, signal
 
+from edge.baseline.memory import Memory
 from edge.dsp.windows import Window
 from edge.machine.components import Bearing, Machine
 from edge.outputs.page import history, signal_charts, verdict
@@ -20,8 +21,11 @@ def first_sample(fault=None, machine=MACHINE):
     return next(samples_of("", machine, signal(fault)))
 
 
+BAND = {"rpm": 1780.0, "worn": False, "provisional": False, "doubt": None}
+
+
 def said(age_s=1.0, running=True, other_sensor=None, overview=(), **window):
-    known = {"alarm": None, "changed": None, "bands": [], **dict(overview)}
+    known = Memory().overview() | dict(overview)
     window = last_window() | window
     return verdict.of_site(
         Snapshot("p", "port", MACHINE, None, running, window, 0.0, age_s, age_s, known, "a", other_sensor)
@@ -40,7 +44,7 @@ def said(age_s=1.0, running=True, other_sensor=None, overview=(), **window):
         ({"zone": "D", "velocity_mm_s": 9.0}, "Running rough"),
         ({"other_sensor": "b"}, "Another sensor is attached"),
         ({"overview": {"changed": "louder"}}, "The vibration has changed"),
-        ({"overview": {"bands": [{"worn": True}]}}, "Worn bearing, no worse"),
+        ({"overview": {"bands": [BAND | {"worn": True}]}}, "Worn bearing, no worse"),
     ],
 )
 def test_only_a_current_and_untroubled_verdict_reassures(trouble, headline):
@@ -49,8 +53,20 @@ def test_only_a_current_and_untroubled_verdict_reassures(trouble, headline):
     assert not said(**trouble).reassuring
 
 
+def test_a_doubtful_or_provisional_baseline_is_named_while_it_is_in_use():
+    notes = said(overview={"bands": [BAND | {"provisional": True, "doubt": "BPFO 107 Hz"}]}).notes
+    assert "provisional" in notes[0] and "doubtful" in notes[1] and "BPFO 107 Hz" in notes[1]
+
+
+def test_an_alarm_of_another_kind_does_not_blame_the_bearing():
+    alarm = {"label": "unlocated", "kind": "unbalance", "part": None, "severity": "warning", "reason": "1 x"}
+    found = said(overview={"alarm": alarm})
+    assert found.headline == "Alarm: unbalance" and "bearing" not in found.action
+
+
 def test_an_alarm_stands_when_monitoring_has_ended():
-    found = said(running=False, overview={"alarm": {"label": "cage", "severity": "danger", "reason": "FTF"}})
+    alarm = {"label": "cage", "kind": "cage", "part": None, "severity": "danger", "reason": "FTF"}
+    found = said(running=False, overview={"alarm": alarm})
     assert (found.tone, found.headline, found.reasons) == ("danger", "Danger: cage fault", ("FTF",))
     assert found.action.startswith("Stop the machine")
     assert "may have grown worse" in found.notes[0]
