@@ -101,13 +101,14 @@ class Life:
         return [self._hear(self._own.run(WINDOW_S, condition)) for _ in range(windows)][-1]
 
     def _stand_still(self) -> None:
-        """A neighbour at the stated speed, or in a drive's range, cannot be told without a baseline."""
+        """A twin that is the first thing heard cannot be told from the machine, so it comes only later."""
         rng = self._rng
         commissioned = any(band.stage == "commissioned" for band in self._memory.bands)
         twin = (commissioned or self._memory.alarm) and not self._on_drive and rng.random() < 0.3
         rpm = RPM if twin else float(rng.choice([0, 980, 2950]))
         heard = self._own if twin else self._neighbour
-        condition = Condition(rpm, gain=0.5 if twin else float(rng.uniform(0.05, 0.2)))
+        usual, theirs = (each.run(0.5, Condition(at)).std() for each, at in ((self._own, RPM), (heard, rpm)))
+        condition = Condition(rpm, gain=0.5 if twin else float(rng.uniform(0.03, 0.15) * usual / theirs))
         windows = 65 if twin else int(rng.choice([4, 35]))
         self.story.append(f"off for {windows} windows, beside {'its twin' if twin else f'{rpm:.0f} rpm'}")
         for _ in range(windows):

@@ -134,7 +134,12 @@ class Commissioning:
         if stored:
             reason += f" ({reference.windows} in all)"
         if kind == "provisional":
-            reason += ". It is provisional, as the signal shows no trace of the stated speed"
+            why = (
+                "is far quieter than what else was heard"
+                if self.shows_speed
+                else "does not show the stated speed"
+            )
+            reason += f". It is provisional, as the signal {why}"
         band = stored.after(step) if stored else Band(self.shaft_hz, (step,))
         return memory.with_band(band), [*events, Event("commissioned", reason)]
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from math import log10
 from typing import cast
 
 from edge.baseline import guard
@@ -19,7 +20,7 @@ from edge.baseline.drift import DRIFT_LIMIT, FAR_SCORE
 from edge.baseline.memory import MAX_BANDS, Memory
 from edge.baseline.training_set import TrainingSet
 from edge.detectors.diagnosis import Diagnosis
-from edge.dsp.standstill import shows_stated_speed
+from edge.dsp.standstill import NO_LOAD_DROP_DB, shows_stated_speed
 from edge.model.bundle import Model
 from edge.monitor.conditions import move_all
 from edge.monitor.life import after
@@ -32,6 +33,7 @@ _ADAPTATION_WINDOWS = 12
 _RETRY_WINDOWS = 60
 _OPEN_SETS, _DRAFTS_KEPT = 6, 3
 _SAME_SPEED = 0.8 * BAND_WIDTH
+_SPEED_DB = 40.0  # for each decade
 _RUN_IN_STEP = 500
 _ROLLED_BACK = "the last adaptation or `accept` was rolled back"
 
@@ -139,9 +141,12 @@ class Learner:
 
     def _finish(self, memory: Memory, commissioning: Commissioning, anchor: Band | None) -> Memory:
         extends = anchor is not None and anchor.stage == "commissioned"
+        draft = commissioning.draft()
+        assert draft is not None
+        own = commissioning.shows_speed and (extends or not _louder_heard(memory, draft))
         stage, name = after(
             "new speed" if extends else "provisional" if memory.bands else "no baseline",
-            "gathered" if commissioning.shows_speed else "gathered without its speed",
+            "gathered" if own else "gathered, perhaps of a neighbour",
         )
         there = memory.band_at(commissioning.shaft_hz)
         if there and (stage == "provisional" or there.stage != "provisional"):
@@ -162,7 +167,7 @@ class Learner:
         """The very signal of a provisional baseline has come to show the stated speed."""
         history.shown.append(shows_stated_speed(diagnosis.analysis) and not diagnosis.findings)
         band = memory.band_at(diagnosis.analysis.shaft_hz)
-        if band is None or sum(history.shown) < _SHOWN_WINDOWS:
+        if band is None or sum(history.shown) < _SHOWN_WINDOWS or _louder_heard(memory, band):
             return memory
         extends = any(each.stage == "commissioned" for each in memory.bands)
         stage, name = after("provisional", "shows its speed")
@@ -251,6 +256,16 @@ class Learner:
             return memory
         self._run_in_counted = 0
         return replace(memory, run_in_windows=max(memory.run_in_windows - _RUN_IN_STEP, 0))
+
+
+def _louder_heard(memory: Memory, heard: Draft | Band) -> bool:
+    """Whether other signal was louder than load and speed explain, so that this may be a neighbour's."""
+    others: list[Draft | Band] = [*memory.drafts, *memory.bands]
+    return any(
+        other.reference.quiet_db + _SPEED_DB * min(log10(heard.shaft_hz / other.shaft_hz), 0)
+        > heard.reference.quiet_db + NO_LOAD_DROP_DB
+        for other in others
+    )
 
 
 def _is_of(draft: Draft, history: _History) -> bool:

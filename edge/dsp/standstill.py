@@ -14,6 +14,7 @@ from edge.machine.components import Machine
 from firmware_bridge.stream import Unit
 
 NEIGHBOUR_DB = 6.0  # what is heard through a floor or a frame is at least this much quieter
+NO_LOAD_DROP_DB = 10.0  # more than a lighter load usually explains
 _STATED_TOLERANCE = 0.1
 _NOISIEST_SENSOR_M_S2 = 0.4  # RMS; an ADXL345 at its full rate makes about half of this
 _STILL_M_S2 = 0.02

@@ -9,11 +9,12 @@ from edge.baseline.distance import overall_db, shaft_db
 from edge.baseline.drift import FAR_SCORE
 from edge.baseline.memory import Memory
 from edge.detectors.diagnosis import Diagnosis
-from edge.dsp.standstill import NEIGHBOUR_DB, shows_stated_speed
+from edge.dsp.standstill import NEIGHBOUR_DB, NO_LOAD_DROP_DB, shows_stated_speed, standstill
+from firmware_bridge.stream import Unit
 
 _SHOWN_FOR_WINDOWS, _SAME_LEVEL_DB = 8, 3.0
 _CLEAR_SHARE = 0.5  # of the baseline's clarity
-_NO_LOAD_DROP_DB, _OTHER_SHAFT_DB = 10.0, 8.0
+_OTHER_SHAFT_DB = 8.0
 
 
 class StartWatch:
@@ -24,18 +25,28 @@ class StartWatch:
 
     def has_started(self, diagnosis: Diagnosis) -> bool:
         """`diagnosis` is against the provisional baseline. A faint trace of the speed comes and goes."""
-        assert diagnosis.band is not None
+        assert diagnosis.band is not None and diagnosis.distance is not None
         level_db = overall_db(diagnosis.analysis)
         self._windows_since += 1
         if shows_stated_speed(diagnosis.analysis):
             self._shown_db, self._windows_since = level_db, 0
         if self._windows_since >= _SHOWN_FOR_WINDOWS or abs(level_db - self._shown_db) > _SAME_LEVEL_DB:
             return False
+        if diagnosis.distance.drop_db > NEIGHBOUR_DB:
+            return False
         louder = level_db > diagnosis.band.reference.quiet_db + NEIGHBOUR_DB
         return louder or not diagnosis.in_band or (diagnosis.bearing.score_ods or 0) > FAR_SCORE
 
 
-def only_neighbours(diagnosis: Diagnosis, memory: Memory) -> str | None:
+def why_stopped(diagnosis: Diagnosis, memory: Memory, unit: Unit | None) -> str | None:
+    """A machine that is as loud as its own baseline runs, however faint the trace of its shaft."""
+    band, drop_db = diagnosis.band, diagnosis.distance.drop_db if diagnosis.distance else 0
+    if band and band.stage != "provisional" and diagnosis.in_band and drop_db < _SAME_LEVEL_DB:
+        return None
+    return standstill(diagnosis.analysis, unit, drop_db) or _only_neighbours(diagnosis, memory)
+
+
+def _only_neighbours(diagnosis: Diagnosis, memory: Memory) -> str | None:
     """Why the machine is taken to stand still, though something is heard."""
     analysis, band, distance = diagnosis.analysis, diagnosis.band, diagnosis.distance
     if band is None or distance is None:
@@ -51,7 +62,7 @@ def only_neighbours(diagnosis: Diagnosis, memory: Memory) -> str | None:
         return f"{quieter}, with no trace of the shaft: the machine stands still, and a neighbour is heard"
     # A lighter load leaves the shaft's own vibration as it is. A new bearing may still grow much quieter.
     other_shaft = not shown or abs(shaft_db(analysis) - band.reference.shaft_db) > _OTHER_SHAFT_DB
-    if drop_db > _NO_LOAD_DROP_DB and other_shaft and not (diagnosis.bearing.plain or memory.run_in_windows):
+    if drop_db > NO_LOAD_DROP_DB and other_shaft and not (diagnosis.bearing.plain or memory.run_in_windows):
         return (
             f"{quieter}: the machine stands still and a neighbour is heard, "
             "or the sensor has come loose or has another gain or unit"

@@ -8,7 +8,8 @@ Invariants, which tests/edge/monitor/test_life.py checks on random lives:
    baseline, level included. Without a baseline, or with a provisional one, only a person ends it.
 3. What is a fault without a baseline is never learned unasked, and a plain one is a fault with a baseline.
 4. Whatever is learned unasked answers to a commissioned baseline, and never to another automatic one.
-5. Signal with no trace of the stated speed is at most a provisional baseline.
+5. Signal with no trace of the stated speed, or far quieter than what else was heard, may be a neighbour's,
+   and is at most a provisional baseline.
 6. All counts are in windows and are part of the memory, so they outlast a restart and a change of settings
    or model. A window without a verdict counts for nothing.
 
@@ -35,7 +36,7 @@ Trigger = Literal[
     "like the baseline",
     "named better",
     "gathered",
-    "gathered without its speed",
+    "gathered, perhaps of a neighbour",
     "shows its speed",
     "learn",
     "accept",
@@ -68,10 +69,10 @@ TRANSITIONS: dict[tuple[Stage, Trigger], Transition] = {
     ("danger", "named better"): Transition("ended"),
     ("danger", "accept the velocity"): Transition("ended"),
     ("no baseline", "gathered"): Transition("commissioned", "commissioned"),
-    ("no baseline", "gathered without its speed"): Transition("provisional", "commissioned"),
+    ("no baseline", "gathered, perhaps of a neighbour"): Transition("provisional", "commissioned"),
     ("no baseline", "learn"): Transition("commissioned", "commissioned"),
     ("new speed", "gathered"): Transition("extended", "commissioned"),
-    ("new speed", "gathered without its speed"): Transition("provisional", "commissioned"),
+    ("new speed", "gathered, perhaps of a neighbour"): Transition("provisional", "commissioned"),
     ("new speed", "learn"): Transition("commissioned", "commissioned"),
     ("new speed", "accept"): Transition("commissioned"),
     ("extended", "learn"): Transition("commissioned", "commissioned"),

@@ -15,14 +15,13 @@ from edge.detectors.diagnosis import Diagnosis, diagnose
 from edge.detectors.finding import Finding, gravest_first
 from edge.detectors.other_shafts import OtherShafts
 from edge.dsp.analysis import Analysis
-from edge.dsp.standstill import standstill
 from edge.dsp.windows import Window
 from edge.indicators.levels import zone
 from edge.machine.components import Machine
 from edge.model.bundle import Model
 from edge.monitor import conditions
 from edge.monitor.advice import advice, other_speed
-from edge.monitor.baseline_choice import StartWatch, only_neighbours
+from edge.monitor.baseline_choice import StartWatch, why_stopped
 from edge.monitor.intake import Intake, Measurement
 from edge.monitor.level_events import LevelEvents
 from edge.monitor.remarks import Remarks
@@ -156,9 +155,7 @@ class Monitor:
         if provisional and self._start_watch.has_started(diagnosis):
             band = memory.without_provisional().nearest(analysis.shaft_hz)
             diagnosis = self._against(analysis, band, measurement.zoned_unit, elsewhere, events)
-        drop_db = diagnosis.distance.drop_db if diagnosis.distance else 0
-        still = standstill(diagnosis.analysis, intake.format.unit, drop_db)
-        if still := still or only_neighbours(diagnosis, memory):
+        if still := why_stopped(diagnosis, memory, intake.format.unit):
             return replace(measurement, analysis=None, state="stopped", reason=still), None
         if diagnosis.rattles:
             reason = (

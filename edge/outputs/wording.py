@@ -41,8 +41,8 @@ def baseline_notes(overview: Mapping[str, Any]) -> list[str]:
     for band in overview["bands"]:
         if band["provisional"]:
             notes.append(
-                f"The baseline at {band['rpm']:.0f} rpm is provisional: its signal shows no trace of the "
-                "stated speed, and may be a neighbour's. If the machine was running, run `edge-diag accept`."
+                f"The baseline at {band['rpm']:.0f} rpm is provisional: its signal may be a neighbour's. "
+                "If the machine was running then, run `edge-diag accept`."
             )
         if band["doubt"]:
             notes.append(

@@ -20,7 +20,7 @@ def test_accept_makes_a_change_normal_and_rollback_undoes_it():
     assert "dB above the baseline" in life.act(accept)
     assert set(column(life.run(6, gain=6), "state")) == {"ok"}
     life.act(actions.rollback)
-    assert column(life.run(6, gain=6), "state")[-1] == "changed"
+    assert set(column(life.run(6, gain=6), "state")) == {"changed"}
     with pytest.raises(UserError, match="nothing to roll back"):
         life.act(actions.rollback)
     assert "settled" in event_names(life.run(13))
@@ -32,7 +32,7 @@ def test_a_drift_that_was_rolled_back_waits_for_a_person():
     life.act(actions.rollback)
     records = life.run(30, **DRIFT)
     assert "adapted" not in event_names(records)
-    assert column(records, "state")[-1] == "changed"
+    assert set(column(records, "state")[2:]) == {"changed"}
 
 
 def test_accept_refuses_knocking_unless_forced_and_never_clears_an_alarm():

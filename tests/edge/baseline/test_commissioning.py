@@ -11,6 +11,7 @@ from support import shared
 from edge.baseline import actions
 from edge.baseline.memory import Memory
 from edge.machine.components import Bearing, Machine
+from edge.monitor.pipeline import Monitor
 from firmware_bridge.errors import UserError
 from firmware_bridge.stream import Block
 
@@ -109,3 +110,38 @@ def test_learn_refuses_real_impacts_that_have_locked_to_the_shaft():
     machine = Machine(1278, bearings=(Bearing(3.0519, 4.9481, 1.9911, 0.3815),))
     with pytest.raises(UserError, match="BPFO"):
         learn(samples[:, None], machine, form=replace(FORMAT, rate_hz=rate_hz, unit=None))
+
+
+def test_short_runs_add_up_to_a_baseline():
+    life = Life(Memory())
+    for _ in range(3):
+        assert life.monitor.memory.bands == ()
+        life.monitor = Monitor(model(), Memory.from_parts(life.monitor.memory.to_parts()))
+        life.run(10)
+    assert [band["windows"] for band in life.monitor.memory.overview()["bands"]] == [30]
+    assert set(column(life.run(5), "state")) == {"ok"}
+    assert column(life.run(4, faults={"outer": -10}), "state")[-1] == "alarm"
+
+
+@pytest.mark.parametrize("strength_db", range(-20, -3, 2))
+def test_what_replay_calls_a_fault_is_not_learned_and_what_it_mentions_makes_the_baseline_doubtful(
+    strength_db,
+):
+    samples = sound(13, faults={"outer": strength_db})
+    said = judge(samples)[-1]
+    if said["state"] == "alarm":
+        with pytest.raises(UserError, match="shows a fault"):
+            learn(samples)
+    elif all(column(judge(samples), "evidence")) and not any(column(judge(samples), "findings")):
+        assert "BPFO" in learn(samples).overview()["bands"][0]["doubt"]
+
+
+def test_a_healthy_baseline_is_neither_doubtful_nor_provisional():
+    (band,) = baseline().overview()["bands"]
+    assert (band["doubt"], band["provisional"]) == (None, False)
+
+
+def test_a_refused_head_is_an_event():
+    deaf = replace(model(), extract=lambda features: 0 * model().extract(features), shipped=model())
+    _, records = actions.learn(deaf, Memory(), [("test", MACHINE, [FORMAT, Block(sound())])])
+    assert "head_refused" in event_names(records)

@@ -44,3 +44,11 @@ def test_nothing_is_learned_while_learning_is_suspended():
     records = life.run(30, **DRIFT)
     assert event_names(records) == ["drift", "adaptation_refused"]
     assert life.monitor.memory is baseline()
+
+
+def test_a_rise_that_comes_a_little_with_each_new_speed_is_not_learned():
+    life = Life(machine=DRIVE)
+    for step, rpm in enumerate((1620, 1470, 1330, 1200), 1):
+        records = life.run(33, rpm=rpm, gain=2**step)
+    assert column(records, "state")[-1] in ("changed", "alarm")
+    assert life.monitor.memory.band_at(20) is None
