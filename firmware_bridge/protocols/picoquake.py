@@ -33,6 +33,8 @@ def frame(kind: int, payload: bytes) -> bytes:
     return bytes([0, kind]) + bytes(cobs.encode(payload)) + b"\0"
 
 
+# Until it has sampled once, every field of the status is zero, and protobuf leaves those out.
+BLANK_STATUS = frame(STATUS, b"")
 HANDSHAKE = frame(COMMAND, b"")
 STOP = frame(COMMAND, bytes([0x08, 2]))
 # 1702 Hz low-pass, 4 kHz, 16 g, 2000 degrees per second, no end
@@ -42,6 +44,7 @@ START = frame(COMMAND, bytes([0x08, 1, 0x10, 32, 0x18, 8, 0x20, 3, 0x28, 7]))
 class PicoQuakeDecoder(Decoder):
     def __init__(self) -> None:
         self._tail = b""
+        self._recent = b""
         self._reply = b""
         self._sent = b""
         self._statuses_since_sent = 0
@@ -54,6 +57,9 @@ class PicoQuakeDecoder(Decoder):
         return command
 
     def feed(self, data: bytes) -> list[Message]:
+        if not self.recognised:  # noise may hold the four bytes of a blank status, but not twice in a row
+            self.recognised = 2 * BLANK_STATUS in self._recent + data
+            self._recent = (self._recent + data)[-2 * len(BLANK_STATUS) :]
         data = self._tail + data
         octets = np.frombuffer(data, np.uint8)
         zeros = np.flatnonzero(octets == 0)
@@ -76,7 +82,9 @@ class PicoQuakeDecoder(Decoder):
     def _status(self, payload: bytes) -> list[Message]:
         """Statuses come twice a second, so they also serve as the clock for retries."""
         fields = read_fields(payload)
-        if not fields or not fields.keys() <= {STATE_TAG, TEMPERATURE_TAG, MISSED_TAG, ERROR_TAG}:
+        if fields is None or not (fields or self.recognised):
+            return []
+        if not fields.keys() <= {STATE_TAG, TEMPERATURE_TAG, MISSED_TAG, ERROR_TAG}:
             return []
         state = fields.get(STATE_TAG, IDLE)
         if state > 2 or not -60 < fields.get(TEMPERATURE_TAG, 0) < 150:

@@ -133,6 +133,7 @@ class PicoQuakeSender(Sender):
         self._command: bytearray | None = None
         self._index = 0
         self._status_due_s = 0.0
+        self._has_sampled = False  # the temperature comes with a sample, and is zero before the first
 
     def begin(self, stream: Format) -> None:
         if stream.rate_hz != picoquake.RATE_HZ:
@@ -154,6 +155,7 @@ class PicoQuakeSender(Sender):
         samples["index"] = self._index + np.arange(len(rows))
         samples["acceleration"] = np.clip(np.rint(in_g / step), -32768, 32767) * step
         self._index += len(rows)
+        self._has_sampled = True
         return b"".join(picoquake.frame(picoquake.SAMPLE, sample.tobytes()) for sample in samples)
 
     def converse(self, heard: bytes, now_s: float) -> bytes:
@@ -161,7 +163,7 @@ class PicoQuakeSender(Sender):
         if now_s >= self._status_due_s:
             self._status_due_s = now_s + _STATUS_INTERVAL_S
             status = bytes([picoquake.STATE_TAG, picoquake.SAMPLING]) if self.streaming else b""
-            status += struct.pack("<Bf", picoquake.TEMPERATURE_TAG, 31.5)
+            status += struct.pack("<Bf", picoquake.TEMPERATURE_TAG, 31.5) if self._has_sampled else b""
             status += bytes([picoquake.ERROR_TAG, 1]) if self._dead else b""
             answer += picoquake.frame(picoquake.STATUS, status)
         return b"" if self.hung else answer

@@ -54,6 +54,16 @@ def test_it_is_recognised_by_its_status_and_started_once():
     assert not of(messages, Lost)
 
 
+def test_a_freshly_plugged_one_is_known_by_two_blank_statuses_and_noise_is_not():
+    blank = device().converse(b"", 0)
+    assert blank.hex(" ") == "00 02 01 00"
+    fresh, noisy = PicoQuakeDecoder(), PicoQuakeDecoder()
+    decode(fresh, [bytes([octet]) for octet in 2 * blank])
+    noisy.feed((blank + b"\xf8\x80") * 9)
+    assert (fresh.recognised, fresh.reply()) == (True, picoquake.HANDSHAKE)
+    assert (noisy.recognised, noisy.reply()) == (False, b"")
+
+
 def test_one_that_another_program_left_running_is_stopped_before_its_samples_count():
     sender = device()
     sender.converse(picoquake.START, 0)
