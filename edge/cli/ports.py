@@ -7,6 +7,7 @@ import json
 import os
 
 from firmware_bridge import devices
+from firmware_bridge.protocols.frames import slow_decoding
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -57,4 +58,6 @@ def _general_advice(any_port: bool) -> list[str]:
         advice.append(devices.BRLTTY_ADVICE)
     if devices.is_running("ModemManager"):
         advice.append(devices.MODEM_MANAGER_ADVICE)
+    if slow := slow_decoding():
+        advice.append(f"Note: {slow}.")
     return advice

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import struct
 import zlib
 from collections import deque
@@ -40,6 +41,17 @@ SAMPLES_HEADER = struct.Struct("<BBII")
 _CRC_RESIDUE = 0x2144DF1C  # the CRC-32 of any bytes followed by their own CRC-32
 _MAX_WAITING_FRAMES = 1000
 _LONGEST_LOSS = 2**28  # hours of samples: a counter that is further ahead has started anew
+
+
+def slow_decoding() -> str | None:
+    """`cobs` has no wheel for ARM, and where it cannot be compiled it installs plain Python in silence."""
+    if inspect.isbuiltin(cobs.decode):
+        return None
+    return (
+        "the library cobs was installed without its compiled part, so frames take far more processor time "
+        "and a fast sensor may lose samples. Run `sudo apt install gcc python3-dev`, then "
+        "`pip install --force-reinstall --no-cache-dir cobs` where edge-diag is installed"
+    )
 
 
 def frame(payload: bytes) -> bytes:
@@ -126,6 +138,8 @@ class FrameDecoder(Decoder):
             self._next_index = None
         if old is None or old.layout != new.layout:
             self._say(new.layout)
+        if old is None and (advice := slow_decoding()):
+            self._say(Notice("slow_decoding", advice))
         self._descriptor = new
         waiting = list(self._waiting)
         self._waiting.clear()

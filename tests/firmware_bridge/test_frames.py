@@ -1,4 +1,6 @@
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
@@ -114,3 +116,17 @@ def test_the_emulator_sends_what_is_not_a_number_as_a_loss():
     sender.begin(Format(2000, ("x",)))
     chunks = [sender.send(np.full((10, 1), value, np.float32)) for value in (1, np.nan, 1)]
     assert [lost.samples for lost in of(decode(FrameDecoder(), chunks), Lost)] == [10]
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_cobs_without_its_compiled_part_still_decodes_and_is_reported(compiled):
+    script = f"""
+import sys
+if not {compiled}:
+    sys.modules["cobs.cobs._cobs_ext"] = None
+from firmware_bridge.protocols.frames import FrameDecoder
+print(FrameDecoder().feed(sys.stdin.buffer.read()))
+"""
+    heard = subprocess.check_output([sys.executable, "-c", script], input=b"".join(frame_chunks(noise(99))))
+    assert b"Rows(" in heard
+    assert (b"python3-dev" in heard) != compiled
