@@ -9,14 +9,14 @@ from support import ROOT, missing, of_type, program, records
 from wires import Board, notices, of, values
 
 from firmware_bridge.protocols.frames import FrameDecoder
-from firmware_bridge.protocols.messages import RESTARTED, Layout, Lost
+from firmware_bridge.protocols.messages import RESTARTED, Layout, Lost, Rows
 from firmware_bridge.stream import Block
 
 LIBRARY = ROOT / "firmware_bridge/firmware/EdgeDiag"
 RIG = Path(__file__).parent / "rig"
 ARDUINO = Path("/usr/share/arduino/hardware/arduino/avr")
 RATES_HZ = {"adxl345": 3200, "iis3dwb": 26_667 * (1 - 8 * 0.0015)}
-STEPS_G = {"adxl345": 2 / 256, "iis3dwb": 0.000488}
+STEPS_G = {"adxl345": 5 / 256, "iis3dwb": 0.000488}
 USB_BAUD = 6_000_000
 both_chips = pytest.mark.parametrize("chip", RATES_HZ)
 
@@ -130,7 +130,20 @@ def test_every_sample_arrives_in_g_even_if_the_first_id_reads_are_wrong(host, ch
 @both_chips
 def test_the_declared_full_scale_is_where_the_sensor_clips(host, chip):
     messages = FrameDecoder().feed(host(chip, 10 * shaking(chip, 0.1)))
-    assert values(messages).max() == pytest.approx(of(messages, Layout)[0].full_scale)
+    assert values(messages).max(axis=0) == pytest.approx(of(messages, Layout)[0].full_scale)
+
+
+def test_noise_on_the_adxl345s_wires_costs_only_the_samples_that_it_hit(host):
+    signal = shaking("adxl345", 1)
+    messages = FrameDecoder().feed(host("adxl345", signal, "noisy"))
+    assert [lost.samples for lost in of(messages, Lost)] == [1, 1]
+    assert not notices(messages, "sensor_error")
+    assert_whole(of(messages, Rows), np.delete(signal, [500, 1000], axis=0), "adxl345")
+
+
+def test_a_board_that_grounds_sdo_is_told_so(host):
+    messages = FrameDecoder().feed(host("adxl345", shaking("adxl345", 0.1), "grounded"))
+    assert messages[0].reason.endswith("ID reads 0x00: check wiring, and that SDO is not grounded'")
 
 
 def test_one_axis_of_the_iis3dwb_fits_921600_baud(host):

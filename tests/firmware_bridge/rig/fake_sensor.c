@@ -13,7 +13,7 @@ static bool adxl;
 static const char *trouble;
 static uint8_t registers[128];
 static int16_t fifo[512][3];
-static int first, count, position, wrong_ids;
+static int first, count, position, wrong_ids, pops;
 static uint8_t address;
 static bool reading, incrementing, pop_due, overrun, browned_out;
 static double clock_s, next_sample_s, popped_s = -1;
@@ -52,13 +52,14 @@ static double rate_hz(void)
     return adxl ? 3200.0 / (1 << (15 - (registers[0x2C] & 15))) : 26667 * (1 + 0.0015 * FREQ_FINE);
 }
 
-static int16_t digitise(double g)
+static int16_t digitise(double g, int axis)
 {
     static const double iis_g_per_count[] = {0.000061, 0.000488, 0.000122, 0.000244};
     if (!adxl)
         return (int16_t)fmax(-32768, fmin(32767, rint(g / iis_g_per_count[registers[0x10] >> 2 & 3])));
     const int range = registers[0x31] & 3, bits = registers[0x31] & 8 ? 10 + range : 10;
-    const double limit = 1 << (bits - 1), counts = rint(g * limit / (2 << range));
+    const double gain = axis < 2 ? 265.0 / 256 : 1; /* at 3.3 V */
+    const double limit = 1 << (bits - 1), counts = rint(g * gain * limit / (2 << range));
     return (int16_t)((int)fmax(-limit, fmin(limit - 1, counts)) & ~1);
 }
 
@@ -73,7 +74,7 @@ static void measure(void)
         overrun = true;
     }
     for (int axis = 0; axis < 3; axis++)
-        fifo[(first + count) % 512][axis] = digitise(g[axis]);
+        fifo[(first + count) % 512][axis] = digitise(g[axis], axis);
     count++;
 }
 
@@ -83,6 +84,7 @@ static void pop(void)
         violation("read an empty FIFO");
     first = (first + 1) % 512;
     count--;
+    pops++;
 }
 
 static uint8_t sample_byte(int index) { return (uint8_t)((uint16_t)fifo[first][index / 2] >> index % 2 * 8); }
@@ -123,7 +125,7 @@ void fake_select(double now_s)
 {
     if (adxl && now_s - popped_s < 5e-6)
         violation("left less than 5 us after reading the FIFO");
-    if (is("absent") && now_s > 2)
+    if ((is("absent") || is("grounded")) && now_s > 2)
         exit(0);
     if (is("brownout") && now_s > TROUBLE_AT_S && !browned_out) {
         browned_out = true;
@@ -139,10 +141,23 @@ void fake_select(double now_s)
     position = 0;
 }
 
+/* Bits that noise on the wires flips in an ADXL345's answers: a check byte, a high byte, and a status. */
+static uint8_t flipped(void)
+{
+    static bool status_hit;
+    if (!is("noisy"))
+        return 0;
+    if (address == 0x38 && !pop_due && pops > 1500 && !status_hit)
+        return status_hit = true;
+    return (address == 0x38 && pop_due && pops == 500) || (address == 0x35 && pops == 1000) ? 0x40 : 0;
+}
+
 uint8_t fake_exchange(uint8_t byte)
 {
-    if (is("absent") || (is("loose") && clock_s > TROUBLE_AT_S && clock_s < TROUBLE_AT_S + 0.1))
+    if (is("absent") || (is("loose") && clock_s > TROUBLE_AT_S && clock_s < TROUBLE_AT_S + 0.2))
         return 0xFF;
+    if (is("grounded"))
+        return 0;
     if (!position++) {
         reading = byte & 0x80;
         incrementing = adxl ? byte & 0x40 : registers[0x12] & 0x04;
@@ -151,7 +166,7 @@ uint8_t fake_exchange(uint8_t byte)
     }
     uint8_t answer = 0xFF;
     if (reading)
-        answer = read_register();
+        answer = read_register() ^ flipped();
     else if (!adxl && address == 0x12 && byte & 1)
         reset();
     else

@@ -100,6 +100,12 @@ void ed_overrun(ed_stream *stream)
     stream->overrun = true;
 }
 
+void ed_skip(ed_stream *stream)
+{
+    ed_flush(stream);
+    stream->index++;
+}
+
 void ed_flush(ed_stream *stream)
 {
     if (!stream->samples)

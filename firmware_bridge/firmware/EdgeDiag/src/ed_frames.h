@@ -50,6 +50,9 @@ void ed_add(ed_stream *stream, const int16_t *values);
 /* An unknown number of samples was lost before the next one. */
 void ed_overrun(ed_stream *stream);
 
+/* One sample was damaged, and is left out. */
+void ed_skip(ed_stream *stream);
+
 /* Sends the samples gathered so far. */
 void ed_flush(ed_stream *stream);
 

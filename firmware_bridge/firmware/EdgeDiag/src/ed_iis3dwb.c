@@ -42,7 +42,9 @@ static int drain(const ed_board *board, ed_stream *stream)
     for (const uint8_t *word = bytes + 1; word < bytes + 1 + words * WORD_BYTES; word += WORD_BYTES) {
         if (word[0] >> 3 != ACCELERATION_TAG)
             return -1;
-        ed_add_bytes(stream, word + 1);
+        int16_t values[4] = {0};
+        ed_unpack(values, word + 1);
+        ed_add(stream, values);
     }
     return words;
 }

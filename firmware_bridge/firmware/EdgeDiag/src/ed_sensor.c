@@ -4,6 +4,8 @@
 
 enum { ID_ATTEMPTS = 10, STALL_MS = 100, RETRY_MS = 500 };
 
+static const char WIRING[] = ": check its wiring and power";
+
 uint8_t ed_get(const ed_board *board, uint8_t address)
 {
     uint8_t bytes[2] = {(uint8_t)(ED_READ | address), 0};
@@ -18,18 +20,16 @@ bool ed_set(const ed_board *board, uint8_t address, uint8_t value)
     return ed_get(board, address) == value;
 }
 
-void ed_add_bytes(ed_stream *stream, const uint8_t *xyz)
+void ed_unpack(int16_t *values, const uint8_t *xyz)
 {
-    int16_t values[4] = {0};
     for (uint8_t axis = 0; axis < 3; axis++, xyz += 2)
         values[axis] = (int16_t)(xyz[0] | (uint16_t)xyz[1] << 8);
-    ed_add(stream, values);
 }
 
-static void fail(ed_sensor *sensor, const char *what)
+static void fail(ed_sensor *sensor, const char *what, const char *advice)
 {
     char text[96];
-    strcat(strcat(strcpy(text, sensor->driver->name), what), ": check its wiring and power");
+    strcat(strcat(strcpy(text, sensor->driver->name), what), advice);
     ed_error(sensor->board->write, text);
     sensor->running = false;
     for (int ms = 0; ms < RETRY_MS; ms++)
@@ -51,9 +51,10 @@ static void start(ed_sensor *sensor)
         char what[] = " not found, its ID reads 0x??";
         what[sizeof what - 3] = "0123456789ABCDEF"[id >> 4];
         what[sizeof what - 2] = "0123456789ABCDEF"[id & 15];
-        fail(sensor, what);
+        /* Some boards are wired for I2C alone. */
+        fail(sensor, what, id ? WIRING : ": check wiring, and that SDO is not grounded");
     } else if (!driver->start(board, &format)) {
-        fail(sensor, " does not take its settings");
+        fail(sensor, " does not take its settings", WIRING);
     } else {
         ed_begin(&sensor->stream, board->write, &format);
         sensor->running = true;
@@ -72,5 +73,5 @@ void ed_poll(ed_sensor *sensor)
     if (samples > 0)
         sensor->last_sample_ms = now_ms;
     else if (samples < 0 || now_ms - sensor->last_sample_ms > STALL_MS)
-        fail(sensor, " stopped answering");
+        fail(sensor, " stopped answering", WIRING);
 }

@@ -22,7 +22,7 @@ typedef struct {
     uint8_t id_register, id;
     /* Sets the sensor up and fills in all of the format but its columns. False if it does not obey. */
     bool (*start)(const ed_board *board, ed_format *format);
-    /* Moves samples from the FIFO to the stream. Returns how many, or -1 if the answers make no sense. */
+    /* Moves samples from the FIFO to the stream. Returns how many were good, or -1 to be started again. */
     int (*drain)(const ed_board *board, ed_stream *stream);
 } ed_driver;
 
@@ -46,7 +46,7 @@ void ed_poll(ed_sensor *sensor);
 #define ED_READ 0x80
 uint8_t ed_get(const ed_board *board, uint8_t address);
 bool ed_set(const ed_board *board, uint8_t address, uint8_t value); /* true if it reads back */
-void ed_add_bytes(ed_stream *stream, const uint8_t *xyz);           /* three little-endian int16 */
+void ed_unpack(int16_t *values, const uint8_t *xyz);                /* three little-endian int16 */
 
 #ifdef __cplusplus
 }
