@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from firmware_bridge.errors import UsageError, UserError
 
@@ -12,7 +12,8 @@ MAX_AXES = 3
 _BRACKETS = re.compile(r"[(\[].*?[)\]]")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _UNNAMED = re.compile(r"((ch|chan|channel|col|column|value) ?)?\d*")
-_JOINED_AXIS = re.compile(r"(a|acc|accel|acceleration|vib|raw|g|gyr|gyro|m|mag|w)([xyz])")
+_OF_ARRAY = re.compile(r"(.+)(?:\.\d+|\[\d+\])")
+_JOINED_AXIS = re.compile(r"(a|ac|acc|accel|acceleration|vib|raw|g|gy|gyr|gyro|m|mag|w)([xyz])")
 _AXIS_FIRST = re.compile(r"([xyz])(axis|acc|accel|raw|g)")
 _CLOCK = re.compile(
     r"(t|ts|time|timestamp|time stamp|datetime|date time|date|elapsed|elapsed time|uptime|millis|micros"
@@ -20,22 +21,29 @@ _CLOCK = re.compile(
     r"|sample (no|number|index|count))( (s|sec|seconds|ms|us|ns))?"
 )
 _TACHO = re.compile(r"\b(tach|tacho|tachometer|keyphasor|key phasor|once per rev)\b")
-_ACCELERATION = re.compile(r"\b(a|acc\w*|vib\w*)\b")
+_ACCELERATION = re.compile(r"\b(a|ac [xyz]|acc\w*|vib\w*)\b")
 # A leading g is a gyroscope ("gx"); a trailing one is the unit ("x_g").
 _OTHER_QUANTITY = re.compile(
-    r"^[gmw] [xyz]$|\b(gyr\w*|mag|magn\w*|angle|angular|rot|rotation|roll|pitch|yaw|temp|temperature"
+    r"^([gmw]|gy) [xyz]$|\b(gyr\w*|mag|magn\w*|angle|angular|rot|rotation|roll|pitch|yaw|te?mp|temperature"
     r"|rpm|speed|load|torque|current|humidity|pressure|battery|label)\b"
 )
 
 
 def choose(
-    names: Sequence[str], wanted: Sequence[str] = (), tacho: str | None = None, *, one_sensor: bool = False
+    names: Sequence[str],
+    wanted: Sequence[str] = (),
+    tacho: str | None = None,
+    *,
+    one_sensor: bool = False,
+    in_units: Collection[int] = (),
 ) -> tuple[list[int], int | None]:
     """Return the signal columns and the tachometer's column.
 
     `wanted` and `tacho` are names, in any case, or indexes from 0. Without `wanted`, the x, y and z
-    axes of one accelerometer are taken together where the names show them; so are up to three unnamed
-    channels of what is known to be `one_sensor`. Otherwise it is the first signal channel.
+    axes of one accelerometer are taken together where the names show them; so are the three columns of
+    one array, and up to three unnamed channels of what is known to be `one_sensor`. Otherwise it is the
+    first signal channel. The channels `in_units` of acceleration go before all others: a unit says more
+    than a name does.
 
     >>> choose(["time", "gx", "gy", "gz", "ax", "ay", "az", "Tacho"])
     ([4, 5, 6], 7)
@@ -55,7 +63,8 @@ def choose(
             raise UsageError(f"channel {tacho!r} cannot be both the vibration signal and the tachometer.")
     if signals:
         return signals, pulses
-    likely = _likely(words, pulses)
+    measured = [i for i in in_units if i != pulses]
+    likely = [measured[i] for i in _likely([words[i] for i in measured], None)] or _likely(words, pulses)
     if not likely:
         raise UserError(
             f"none of the channels is a vibration signal: {_listing(names)}.\nChoose one with --channel."
@@ -63,7 +72,14 @@ def choose(
     if one_sensor and all(_UNNAMED.fullmatch(words[i]) for i in likely):
         return likely[:MAX_AXES], pulses
     likely = [i for i in likely if _ACCELERATION.search(words[i])] or likely
-    return _axes(words, likely) or likely[:1], pulses
+    array = array_name(names[likely[0]])
+    columns = [i for i in likely if array and array_name(names[i]) == array]
+    return _axes(words, likely) or (columns if len(columns) == MAX_AXES else likely[:1]), pulses
+
+
+def array_name(name: str) -> str | None:
+    """The array that a channel such as "acc.2" or "acc[2]" is a column of."""
+    return found[1] if (found := _OF_ARRAY.fullmatch(name)) else None
 
 
 def rivals(names: Sequence[str], pulses: int | None) -> list[int]:

@@ -31,6 +31,10 @@ class RateChoice:
         if self.rate_hz:
             self._meter = RateMeter()
 
+    def stop_measuring(self) -> None:
+        """The samples do not come at the pace at which they were taken."""
+        self._final = True
+
     def count(self, samples: int, now_s: float) -> Notice | None:
         """Take note of samples, received or lost. `rate_hz` may change."""
         if self._final or not self._meter.add(samples, now_s) or now_s < self._next_estimate_s:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
-from firmware_bridge.protocols.line_shape import MAX_COLUMNS, parse
+from firmware_bridge.lines.template import dissect, find_rows
 from firmware_bridge.protocols.messages import escaped
+from firmware_bridge.protocols.text import MAX_COLUMNS
 
 # The likeliest first. Never 1200, which puts many boards into their bootloader.
 BAUD_RATES = (
@@ -75,7 +76,13 @@ class Search:
             lines = self._recent.splitlines()
             line = next(filter(None, reversed(lines[:-1])), self._recent)
             rate_hz = self._bytes / (len(line) + 2) / max(self._last_s - self._first_s, 1)
-            if parse(line) and rate_hz < _SLOW_LINES_HZ:
+            sample = dissect(line.decode(errors="replace"))
+            if (
+                len(lines) > 2
+                and find_rows([sample])
+                and len(sample.cells) <= MAX_COLUMNS
+                and rate_hz < _SLOW_LINES_HZ
+            ):
                 return (
                     f"sends about {rate_hz:.0f} lines a second, and bearings need 1600 or more. Take any "
                     "delay out of the sketch and raise its baud rate, or see docs/hardware.md"

@@ -27,6 +27,7 @@ _DEAD_URL_S = 15.0  # a network peer that lost its power never says goodbye
 # Letting bytes gather saves most of the processor time. A fixed wait would beat against the sensor's own
 # rhythm, and bias the measured rate.
 _GATHER_S = (0.004, 0.016)
+_ATTENTIVE_TIMES = 5
 _BEHIND_BYTES = 3500  # near the terminal's buffer, at which drivers hold the sensor off
 
 
@@ -132,7 +133,7 @@ class Sensor:
             elif is_url and now_s - heard_s > _DEAD_URL_S:
                 raise PortLostError
             if len(data) < _BEHIND_BYTES:
-                time.sleep(random.uniform(*_GATHER_S))
+                time.sleep(random.uniform(*_GATHER_S) / (_ATTENTIVE_TIMES if receiver.attentive else 1))
             while receiver.layout and receiver.layout.playback and self._backlog.well_stocked:
                 if self._stopped.wait(0.02):
                     break
@@ -150,7 +151,10 @@ class Sensor:
         self._search.hear(data, now_s)
         # Once a sensor has worked, a run outlasts whatever becomes of it.
         if self._search.hopeless and self._receiver.last_sample_s is None:
-            raise UserError(f"{self.link.port} {self._search.explain()}.")
+            doubt = self._receiver.listener.text.doubt
+            raise UserError(
+                f"{self.link.port} {self._search.explain()}.\n{doubt[:1].upper()}{doubt[1:]}".strip()
+            )
         if self._search.baud != port.baud:
             port.set_baud(self._search.baud)
 

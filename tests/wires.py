@@ -112,3 +112,11 @@ class Board:
 
     def __exit__(self, *_):
         self.unplug()
+
+
+def ringing(samples, axes=3, seed=0):
+    """Noise through a resonance, with gravity on the third axis."""
+    hiss = np.random.default_rng(seed).normal(size=(axes, samples + 63))
+    ring = 0.9 ** np.arange(64) * np.sin(0.8 * np.arange(64))
+    signal = np.array([np.convolve(axis, ring, "valid") for axis in hiss]).T / 4
+    return (signal + np.array([0, 0, 1])[:axes]).round(4)

@@ -15,8 +15,8 @@ from edge.recordings import find_recordings
 from edge.recordings.choice import choose_channels
 from edge.recordings.contents import Contents
 from edge.recordings.formats import explained, read_contents
-from edge.recordings.units import acceleration
 from firmware_bridge.errors import UserError
+from firmware_bridge.lines.units import acceleration
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

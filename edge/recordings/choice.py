@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from edge.recordings.contents import Channel, Contents
-from edge.recordings.units import acceleration
 from firmware_bridge.channels import MAX_AXES, choose, is_clock, rivals
 from firmware_bridge.errors import UserError
+from firmware_bridge.lines.units import acceleration
 from firmware_bridge.quantities import ROWS_WANTED, other_quantities
 
 _MOST_EXAMINED = 16
@@ -45,12 +45,10 @@ def choose_channels(
     objections: dict[int, str] = {}
     # The clocks are gone by now: what is still called "sample" or "count" swings like a signal.
     names = [c.name + " signal" * (is_clock(c.name) and not wanted and c.name != tacho) for c in channels]
-    signals, pulses = choose(names, wanted, tacho, one_sensor=contents.one_sensor or len(names) == MAX_AXES)
+    known = [i for i, channel in enumerate(channels) if acceleration(channel.unit) and channel.samples]
+    one_sensor = contents.one_sensor or len(known or names) == MAX_AXES
+    signals, pulses = choose(names, wanted, tacho, one_sensor=one_sensor, in_units=known)
     if not wanted:
-        # A unit says more than a name does: "Response" in m/s2 beats "Excitation" in N.
-        known = [i for i, c in enumerate(channels) if acceleration(c.unit) and c.samples and i != pulses]
-        if known and signals[0] not in known:
-            signals = [known[i] for i in choose([names[i] for i in known])[0]]
         signals = [i for i in signals if _in_step(channels[i], channels[signals[0]])]
         # A header's one unit, given to every column, singles none out.
         if len(known) in (0, len(channels)) and not contents.one_sensor:

@@ -8,20 +8,22 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from edge.recordings.clock import (
+from edge.recordings.facts import RATE_TOLERANCE, Facts, is_fact
+from edge.recordings.spread_time import find_spread_time
+from firmware_bridge.errors import UserError
+from firmware_bridge.lines.clock import (
     Clock,
-    Floats,
     fit_clock,
     is_time,
     named_as_clock,
     runs_like_clock,
     split_at_holes,
 )
-from edge.recordings.facts import RATE_TOLERANCE, Facts, is_fact
-from edge.recordings.units import acceleration, seconds_per, unit_in
-from firmware_bridge.errors import UserError
+from firmware_bridge.lines.form import Floats
+from firmware_bridge.lines.units import acceleration, seconds_per, symbol, unit_in
 from firmware_bridge.stream import Gap, Notice
 
+_RAW = re.compile(r"raw|count|lsb|adc", re.IGNORECASE)
 _FREQUENCY = re.compile(r"^\W*(freq|(f|k?hz|cpm|orders?)(?![a-z]))|[(\[](k?hz|cpm)[)\]]", re.IGNORECASE)
 
 
@@ -38,8 +40,15 @@ class Head:
 class Roles:
     signals: list[int] = field(default_factory=list)
     clocks: dict[int, Clock] = field(default_factory=dict)  # at most a time and a counter, in that order
+    spread: dict[int, float] = field(
+        default_factory=dict
+    )  # the columns of a time, and their seconds per unit
     numbers: list[tuple[str, float]] = field(default_factory=list)
     modulus: float | None = None  # where signed counts are stored as unsigned, so that -1 reads 65535
+
+    @property
+    def clock_columns(self) -> list[int]:
+        return list(self.spread or self.clocks)
 
     @property
     def notices(self) -> tuple[Notice, ...]:
@@ -62,19 +71,40 @@ class Roles:
 
     def split(self, tables: Iterable[Floats | Gap], rate_hz: float) -> Iterator[Floats | Gap]:
         """Take tables that end with the clocks' columns, and yield them without, cut at the holes."""
+        if self.spread:
+            tables = (each if isinstance(each, Gap) else self._with_one_time(each) for each in tables)
         for clock in reversed(self.clocks.values()):
             tables = split_at_holes(tables, clock, rate_hz)
         if modulus := self.modulus:
             return (each if isinstance(each, Gap) else _signed(each, modulus) for each in tables)
         return iter(tables)
 
+    def _with_one_time(self, table: Floats) -> Floats:
+        count = len(self.spread)
+        return np.column_stack([table[:, :-count], table[:, -count:] @ list(self.spread.values())])
+
+
+def units_of(signals: Sequence[Head], common: str | None) -> list[str | None]:
+    """A unit that is stated for all is not that of raw counts beside converted values."""
+    own = [head.unit or unit_in(head.name) for head in signals]
+    if common and not seconds_per(common):
+        raw = [bool(_RAW.search(head.name)) or not (np.nan_to_num(head.values) % 1).any() for head in signals]
+        flat = [np.ptp(head.values) == 0 for head in signals]  # as a dead axis is
+        own = [
+            unit or (None if is_raw and not (all(raw) or is_flat) else common)
+            for unit, is_raw, is_flat in zip(own, raw, flat, strict=True)
+        ]
+    return list(map(symbol, own))
+
 
 def find_roles(heads: Sequence[Head]) -> Roles:
-    roles = Roles()
+    roles = Roles(spread=find_spread_time([head.name for head in heads], [head.values for head in heads]))
     named: list[int] = []
     rising: list[int] = []
     for index, head in enumerate(heads):
         values = head.values
+        if index in roles.spread:
+            continue
         if acceleration(head.unit or unit_in(head.name)):
             roles.signals.append(index)
         elif is_fact(head.name) and np.ptp(values) <= 0.02 * abs(values[0]):
@@ -99,6 +129,11 @@ def find_roles(heads: Sequence[Head]) -> Roles:
     timed = any(is_time(heads[i].name) or seconds_per(heads[i].unit) for i in named)
     if steady and not (timed or roles.modulus):
         _refuse_spectrum(heads[steady[0]], [heads[i].values for i in roles.signals])
+    if roles.spread:
+        seconds = np.sum([heads[i].values * scale for i, scale in roles.spread.items()], axis=0)
+        clock = fit_clock("time", seconds, "s")
+        roles.clocks, roles.spread = ({max(roles.spread): clock}, roles.spread) if clock else ({}, {})
+        return roles
     fitted = [(i, fit_clock(heads[i].name, heads[i].values, heads[i].unit)) for i in named or steady[:1]]
     clocks = [(i, clock) for i, clock in fitted if clock]
     clocks.sort(key=lambda pair: (not pair[1].rate_hz, not pair[1].hint, pair[1].longest_step / pair[1].step))

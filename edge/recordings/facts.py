@@ -8,17 +8,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from edge.machine.components import RPM_LIMITS, Bearing
-from edge.recordings.units import seconds_per, unit_in
+from firmware_bridge.lines.units import seconds_per, unit_in
 from firmware_bridge.stream import Notice
 
 RATE_TOLERANCE = 0.005  # rates closer than this agree
 
 _RATE = re.compile(
-    r"(fs|sr|odr|srate|fsamp|fsample|abtastrate|(\w*sampl(e|ing)|samp|data|outputdata|acquisition|scan)"
-    r"(rate|freq|frequency)|samplespersec(ond)?)(in)?(?P<kilo>k)?(hz|sps|ss)?"
+    r"(fs|sr|odr|srate|sfreq|fsamp|fsample|sampledat|abtast(rate|frequenz)"
+    r"|(\w*sampl(e|ing)|samp|data|outputdata|acquisition|scan)(rate|freq|frequency)|samplespersec(ond)?)"
+    r"(in)?((?P<prefix>[km])?(hz|sps|sa?s)|(?P<kilo>k))?"
 )
 _INTERVAL = re.compile(
-    r"(dt|deltat|deltax|timestep|sampl(e|ing)(interval|period))(in)?([mun]?s|sec|seconds)?"
+    r"(dt|deltat|deltax|(time|wf|x)?increment|[tx]incr?|(time|horiz|horizontal)?interval|timestep"
+    r"|sampl(e|ing)(interval|period)|samplingtime)(in)?([mun]?s|sec|seconds)?"
 )
 _RPM = re.compile(r"(?!.*(max|min|range|limit)).*rpm|rpm(value|mean)")
 _SHAFT_HZ = re.compile(r"(shaft|rotation|rotational|rotating|running)(rate|speed|freq|frequency)hz|shaftrate")
@@ -47,11 +49,12 @@ def find_facts(numbers: Iterable[tuple[str, float]]) -> Facts:
         key = _plain(name)
         named[key] = value
         if match := _RATE.fullmatch(key):
-            rates.append(value * (1000 if match["kilo"] else 1))
+            rates.append(value * {"k": 1e3, "m": 1e6, None: 1}[match["prefix"] or match["kilo"]])
         elif _INTERVAL.fullmatch(key):
             # A bare interval of 0.01 or more could as well be in milliseconds.
             if scale := seconds_per(unit_in(name)) or (1.0 if value < 0.005 else None):
-                rates.append(1 / value / scale)
+                # A logger's interval between recordings, or between slow readings, is no sample interval.
+                rates += [1 / value / scale] if value * scale < 1 else []
         elif _RPM.fullmatch(key):
             rpms.append(value)
         elif _SHAFT_HZ.fullmatch(key):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import json
 import re
 import stat
 import warnings
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from edge.recordings.contents import MAX_CHANNELS, Contents
+from edge.recordings.foreign import refuse_foreign
 from firmware_bridge.errors import UserError
 
 _SIGNATURES = (
@@ -19,10 +21,15 @@ _SIGNATURES = (
     (rb"MATLAB \d\.\d MAT-file|.{124}(\x00\x01IM|\x01\x00MI)", "matlab.read_mat"),
     (rb"\x93NUMPY", "numpy_files.read_npy"),
     (rb"PK\x03\x04.{26}[^\x00]{1,256}\.npy", "numpy_files.read_npz"),
+    (rb"PK\x03\x04", "archives.read_zip"),
+    (rb"\x1f\x8b\x08|BZh[1-9]1AY|\xfd7zXZ", "archives.read_compressed"),
+    (rb"\xd0\xcf\x11\xe0", "spreadsheets.read_spreadsheet"),
+    (rb"PAR1[\x15\x19]", "parquet.read_parquet"),
     (rb"TDSm", "tdms.read_tdms"),
     (rb"(\xef\xbb\xbf)?LabVIEW Measurement", "lvm.read_lvm"),
     (rb"\s*    -1 *\r?\n +\d+(b.*| *)\r?\n(?! *[-+.\d]+ *\r?\n *[-+.\d]+ *\r?\n)", "uff.read_uff"),
 )
+_JSON = re.compile(r"""\s*(\{\s*"|\[\s*([\[{]|-?\d[-+.\deE]*\s*,))""")
 # MAT v4 has no signature. The others are here so that a damaged file is not taken for text.
 _SUFFIXES = {".mat": "matlab.read_mat", ".wav": "audio.read_audio", ".flac": "audio.read_audio"}
 
@@ -34,18 +41,9 @@ def read_contents(path: str) -> Contents:
         status = file.stat()
         if not stat.S_ISREG(status.st_mode):
             raise UserError("it is not an ordinary file. For a sensor, use: edge-diag run --port PORT")
-        with file.open("rb") as stream:
-            head = stream.read(1024)
-        if not head:
-            raise UserError("the file is empty. Copy or record it again.")
-        reader = next(
-            (reader for signature, reader in _SIGNATURES if re.match(signature, head, re.DOTALL)),
-            _SUFFIXES.get(file.suffix.lower(), "text.read_text"),
-        )
-        module, function = reader.split(".")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            contents: Contents = getattr(importlib.import_module(f"edge.recordings.{module}"), function)(file)
+            contents = read_format(file)
         if not contents.channels:
             raise UserError(
                 "it holds no signal. Times, counters and constants do not count as one, nor does a matrix "
@@ -53,6 +51,23 @@ def read_contents(path: str) -> Contents:
             )
         if not any(channel.samples for channel in contents.channels):
             raise UserError("it holds no samples. Copy or record it again.")
+    return contents
+
+
+def read_format(file: Path, unpacked: bool = False) -> Contents:
+    """`unpacked`: the file came out of an archive, and may be no further one."""
+    with file.open("rb") as stream:
+        head = stream.read(1024)
+    if not head:
+        raise UserError("the file is empty. Copy or record it again.")
+    reader = next((reader for signature, reader in _SIGNATURES if re.match(signature, head, re.DOTALL)), None)
+    if reader is None:
+        refuse_foreign(file, head)
+        is_json = _JSON.match(head.decode(json.detect_encoding(head), "replace"))
+        reader = _SUFFIXES.get(file.suffix.lower(), "json_files.read_json" if is_json else "text.read_text")
+    module, name = reader.split(".")
+    function = getattr(importlib.import_module(f"edge.recordings.{module}"), name)
+    contents: Contents = function(file, unpacked) if module == "archives" else function(file)
     return contents
 
 

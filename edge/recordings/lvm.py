@@ -9,11 +9,12 @@ import lvm_read
 import numpy as np
 
 from edge.recordings.arrays import Series, gather
-from edge.recordings.clock import Floats, fit_clock
 from edge.recordings.contents import BLOCK_VALUES, MAX_LOADED_TEXT_BYTES, Contents, check_size
 from edge.recordings.table import open_text
-from edge.recordings.timestamps import seconds_of_day
 from firmware_bridge.errors import UserError
+from firmware_bridge.lines.clock import fit_clock
+from firmware_bridge.lines.form import Floats
+from firmware_bridge.lines.timestamps import seconds_of_day
 
 
 class _Part(NamedTuple):

@@ -1,24 +1,21 @@
-"""MAT files: v4 to v7 through SciPy, and v7.3, which is HDF5, through h5py."""
+"""MAT files: v4 to v7 through SciPy, and v7.3 and any other HDF5 file through h5py."""
 
 from __future__ import annotations
 
 import itertools
 import struct
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from edge.recordings.arrays import Series, gather, series_of
 from edge.recordings.contents import MAX_CHANNELS, Contents, check_size
+from edge.recordings.variables import check_count, gather_variables
 from firmware_bridge.errors import UserError
 
 _COMPRESSED = 15  # the data element miCOMPRESSED
 _MAX_DEPTH = 16
-_MAX_VARIABLES = 16 * MAX_CHANNELS
 
 
 def read_mat(path: Path) -> Contents:
@@ -36,14 +33,14 @@ def read_hdf5(path: Path) -> Contents:
     visits = itertools.count()
 
     def load(node: Any, depth: int) -> Any:
-        _check_count(next(visits))  # links can form loops
+        check_count(next(visits))  # links can form loops
         if depth > _MAX_DEPTH:
             return None
         if isinstance(node, h5py.Group):
             # Links may lead to other files, which are no part of this recording.
             keys = [key for key in node if isinstance(node.get(key, getlink=True), h5py.HardLink)]
             members = {key: load(node[key], depth + 1) for key in keys if not key.startswith("#")}
-            return {**{k: v for k, v in node.attrs.items() if not k.startswith("MATLAB_")}, **members}
+            return _attributes(node) | members
         if node.attrs.get("MATLAB_empty") or node.external or node.is_virtual:
             return None
         if h5py.check_ref_dtype(node.dtype) and node.size <= MAX_CHANNELS:
@@ -53,17 +50,36 @@ def read_hdf5(path: Path) -> Contents:
             return "".join(map(chr, node[()].flat))
         if kind in (b"char", b"logical") or "MATLAB_object_decode" in node.attrs:
             return None
-        return node if node.shape else node[()]
+        if not node.shape or (node.dtype.kind in "OS" and node.size <= MAX_CHANNELS):
+            return node[()]
+        data = {field: _Field(node, field) for field in node.dtype.names} if node.dtype.names else node
+        attributes = _attributes(node)
+        return (
+            {"name": node.name.strip("/").replace("/", "."), "data": data} | attributes
+            if attributes
+            else data
+        )
 
     return _contents(load(file, 0))
 
 
+class _Field:
+    """One column of a table of records, which stays on the disk."""
+
+    def __init__(self, node: Any, field: str) -> None:
+        self.shape, self.dtype, self._part = node.shape, node.dtype[field], node.fields(field)
+
+    def __getitem__(self, where: Any) -> Any:
+        return self._part[where]
+
+
+def _attributes(node: Any) -> dict[str, Any]:
+    own = ("MATLAB_", "H5PATH", "DIMENSION_LIST", "REFERENCE_LIST")
+    return {key: node.attrs[key] for key in node.attrs if not key.startswith(own)}
+
+
 def _contents(variables: Mapping[str, Any]) -> Contents:
-    series = []
-    for one in _walk("", variables):
-        series.append(one)
-        _check_count(len(series))
-    contents = gather(series)
+    contents = gather_variables(variables)
     if not contents.channels:
         raise UserError(
             "it holds no numeric vector. MATLAB's tables and timetables cannot be read outside MATLAB: "
@@ -72,33 +88,6 @@ def _contents(variables: Mapping[str, Any]) -> Contents:
     # "gs" is the usual name of a vector of accelerations in g.
     channels = [replace(c, unit="g") if c.name.split(".")[-1] == "gs" else c for c in contents.channels]
     return replace(contents, channels=channels)
-
-
-def _check_count(variables: int) -> None:
-    if variables > _MAX_VARIABLES:
-        raise UserError(f"it holds more than {_MAX_VARIABLES} variables, which is the limit.")
-
-
-def _walk(name: str, value: Any, unit: str | None = None) -> Iterator[Series]:
-    prefix = f"{name}." if name else ""
-    if isinstance(value, Mapping):
-        texts = {key.lower(): text for key, text in value.items() if isinstance(text, str) and text}
-        unit = texts.get("unit") or texts.get("units")
-        for key, member in value.items():
-            if not key.startswith("__"):
-                # Loggers export each channel as a struct of its name, unit and data.
-                own = texts.get("name") if key.lower() in ("data", "values") else None
-                yield from _walk(own or prefix + key, member, unit)
-    elif isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
-        members = value if isinstance(value, list) else list(value.flat)
-        for index, member in enumerate(members):
-            yield from _walk(name if len(members) == 1 else f"{prefix}{index}", member, unit)
-    elif hasattr(value, "_fieldnames"):  # SciPy leaves the structs in a matrix of cells as objects
-        yield from _walk(name, {key: getattr(value, key) for key in value._fieldnames})
-    elif isinstance(value, int | float | np.number):
-        yield from series_of(name, np.array([value]))
-    elif hasattr(value, "dtype") and not hasattr(value, "nnz"):
-        yield from series_of(name, value, unit)
 
 
 def _unpacked_size(path: Path) -> int:

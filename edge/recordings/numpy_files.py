@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from edge.recordings.arrays import Series, gather, series_of
+from edge.recordings.arrays import gather, series_of
 from edge.recordings.contents import Contents, check_size
+from edge.recordings.variables import gather_variables
 from firmware_bridge.errors import UserError
 
 
@@ -42,7 +43,7 @@ def read_npy(path: Path) -> Contents:
 
 
 def read_npz(path: Path) -> Contents:
-    series: list[Series] = []
+    variables: dict[str, Any] = {}
     with path.open("rb") as file, np.load(file) as archive:
         check_size(sum(member.file_size for member in archive.zip.infolist()))
         for name in archive.files:
@@ -52,7 +53,6 @@ def read_npz(path: Path) -> Contents:
                 if "allow_pickle" in str(error):
                     continue
                 raise
-            for field in array.dtype.names or ():
-                series += series_of(f"{name}.{field}", array[field])
-            series += series_of(name, array)
-    return gather(series)
+            fields = array.dtype.names or ()
+            variables[name] = {field: array[field] for field in fields} or array
+    return gather_variables(variables)

@@ -12,8 +12,8 @@ from edge.recordings.choice import Choice, choose_channels
 from edge.recordings.contents import Channel, Contents
 from edge.recordings.facts import RATE_TOLERANCE
 from edge.recordings.formats import explained, read_contents
-from edge.recordings.units import STANDARD_GRAVITY, acceleration
 from firmware_bridge.errors import UsageError, UserError
+from firmware_bridge.lines.units import STANDARD_GRAVITY, acceleration
 from firmware_bridge.stream import Block, Format, Gap, Item, Notice, StatedUnit, Unit, in_base_unit
 
 

@@ -11,8 +11,8 @@ import pyuff
 
 from edge.recordings.arrays import Series, gather
 from edge.recordings.contents import MAX_LOADED_TEXT_BYTES, Contents, check_size
-from edge.recordings.units import seconds_per
 from firmware_bridge.errors import UserError
+from firmware_bridge.lines.units import seconds_per
 
 _TIME_RESPONSE, _UNKNOWN_FUNCTION = 1, 0
 _TIME_AXIS = 17

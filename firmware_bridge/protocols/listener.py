@@ -19,9 +19,10 @@ class Listener:
     def __init__(self, port: str, protocol: str = "auto", names: tuple[str, ...] = ()) -> None:
         self._port = port
         self._protocol = protocol
+        self.text = TextDecoder(names)
         self._candidates = {
             "frames": FrameDecoder(),
-            "text": TextDecoder(names),
+            "text": self.text,
             "picoquake": PicoQuakeDecoder(),
         }
         self._tail = b""

@@ -20,6 +20,7 @@ class Layout:
     unit: Unit | None = None
     full_scale: float | None = None
     playback: bool = False  # not sent in real time: the rate is exact, and the sender can be kept waiting
+    units: tuple[str | None, ...] = ()  # of each column, as text lines spell them
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Each limit of docs/limits.md, tried beyond under a cap on memory and processor time."""
 
+import gzip
 import re
 import struct
 import subprocess
@@ -10,6 +11,8 @@ from itertools import repeat
 
 import h5py
 import numpy as np
+import openpyxl
+import pyarrow.parquet
 import pytest
 import soundfile
 from scipy.io import savemat
@@ -74,6 +77,19 @@ def looping_hdf5(path):
             file[name] = file["/"]
 
 
+def far_cell(path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = book.active["XFD1048576"] = 1.5
+    book.save(path)
+
+
+def long_parquet(path):
+    table = pyarrow.table({"x": pyarrow.nulls(MIB, pyarrow.int8())})
+    with pyarrow.parquet.ParquetWriter(path, table.schema) as file:
+        for _ in range(65):
+            file.write_table(table)
+
+
 def text(content):
     return lambda path: path.write_text(content())
 
@@ -91,11 +107,18 @@ FILES = {
     "LVM": (sparse(b"LabVIEW Measurement\t\n", 129 * MIB), "limit is 128 MiB"),
     "UFF": (sparse(b"    -1\n    58\nNONE\n", 129 * MIB), "limit is 128 MiB"),
     "columns": (text(lambda: (",".join("1" * 1025) + "\n") * 100), "1024"),
+    "row": (text(lambda: (",".join("1" * 65_537) + "\n") * 20), "65536 values"),
+    "gzip": (lambda path: path.write_bytes(gzip.compress(bytes(MIB)) * 513), "over 512 MiB"),
+    "zip": (zeros_in_zip("x.csv", 1, stated=513 * MIB), "over 512 MiB"),
+    "workbook": (zeros_in_zip("xl/workbook.xml", 1, stated=129 * MIB), "limit is 128 MiB"),
+    "sheet": (far_cell, "5000000 cells"),
+    "JSON": (sparse(b'{"x": [1.5,', 33 * MIB), "limit is 32 MiB"),
+    "Parquet": (long_parquet, "limit is 512 MiB"),
     "arrays": (lambda path: savemat(path, {f"v{n}": noise(64, 1, n) for n in range(1025)}), "limit is 1024"),
     "matrix": (lambda path: np.save(path.open("wb"), np.ones((2000, 1025), np.int8)), "1024"),
     "variables": (looping_hdf5, "16384 variables"),
-    "first line": (sparse(b"1.5," * 100_000, 2000 * MIB), "65,?536"),
-    "later line": (sparse(b"# fs: 12000\n" + b"1.5\n-2.5\n" * 99_999 + b"1" * MIB, 2000 * MIB), "65,?536"),
+    "first line": (sparse(b"1.5," * 100_000, 2000 * MIB), "8388608"),
+    "later line": (sparse(b"# fs: 12000\n" + b"1.5\n-2.5\n" * 99_999 + b"1" * MIB, 2000 * MIB), "8388608"),
 }
 
 

@@ -134,7 +134,7 @@ def test_a_lasting_trouble_is_told_ever_more_rarely():
 
 
 def test_of_a_six_column_line_the_accelerometer_is_taken():
-    signal = noise(400, 6)
+    signal = noise(4000, 6)
     form = "gx:{:.4f},gy:{:.4f},gz:{:.4f},ax:{:.4f},ay:{:.4f},az:{:.4f}"
     items = receive(text_chunks(signal, 2000, form), rate_hz=2000, unit="g")
     assert items[0] == Format(2000, ("ax", "ay", "az"), "g")
@@ -158,7 +158,7 @@ def test_a_board_that_is_reflashed_with_another_protocol_is_recognised_anew():
 def test_a_header_that_is_printed_once_still_names_the_channels_after_a_reconnect():
     receiver, wire = Receiver(Link("port", rate_hz=2000, channels=("up",))), b"".join(lines(noise(200)))
     items = receiver.feed(b"left,up,front\n" + wire, 1) + receiver.restart("unplugged", 2)
-    assert len(values(items + receiver.feed(wire, 3))) == 200 + 198
+    assert len(values(items + receiver.feed(wire, 3) + receiver.feed(b"", 4))) == 200 + 199
 
 
 def test_a_witmotion_sensor_is_refused_as_too_slow():
@@ -250,12 +250,15 @@ READINGS = {
 
 def taken(*columns):
     wire = b"".join(lines(np.column_stack(columns), ",".join(["{:g}"] * len(columns))))
-    whole, pieces = (receive(cut(wire, cuts), rate_hz=4000) for cuts in ((), range(0, len(wire), 999)))
+    ways = [wire], cut(wire, range(0, len(wire), 999))
+    whole, pieces = (
+        receive([*way, b""], [*arrivals(len(way), jitter_s=0), 200], rate_hz=4000) for way in ways
+    )
     assert of(whole, Format) == of(pieces, Format)
     assert np.array_equal(values(whole), values(pieces))
     (form,) = of(whole, Format)
     axes = [int(name) for name in form.axes]
-    np.testing.assert_allclose(values(whole), np.column_stack(columns)[1:-1, axes], atol=1e-3)
+    np.testing.assert_allclose(values(whole), np.column_stack(columns)[1:, axes], atol=1e-3)
     return axes
 
 

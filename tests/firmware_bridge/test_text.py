@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from wires import cut, decode, lines, noise, notices, of, values
 
-from firmware_bridge.protocols.messages import Layout, Lost
+from firmware_bridge.protocols.messages import Lost
 from firmware_bridge.protocols.text import TextDecoder
 
 SIGNAL = np.round(10 * noise(400), 4)
@@ -45,7 +45,7 @@ def clocked(clock, form="{:.0f}"):
 )
 def test_the_forms_that_sketches_print_are_read(header, form, end, names):
     messages = read(header, *lines(SIGNAL, form, end))
-    assert messages[0] == Layout(names)
+    assert messages[0].names == names
     first = 0 if header and names == XYZ else 1  # only a header shows that the next line is whole
     np.testing.assert_allclose(values(messages), SIGNAL[first:], atol=1e-4)
     assert not of(messages, Lost)
@@ -114,7 +114,7 @@ def test_a_devices_error_line_is_passed_on():
     assert notices(read(b"ERR: no IMU\r\n"), "sensor_error") == ["the sensor reports 'ERR: no IMU'"]
 
 
-@pytest.mark.parametrize("form", ["1,5;2,5;{:.0f},5", "x:{:.2f}\ny:{:.2f}\nz:{:.2f}"])
+@pytest.mark.parametrize("form", ["x:12,5", "Waiting for the sensor {:.0f}", "0.5,\x02{:.2f}"])
 def test_lines_that_would_be_misread_are_not_read(form):
     assert read(*lines(SIGNAL, form)) == []
 

@@ -46,6 +46,26 @@ def test_fault_frequencies_become_orders_whether_given_in_hertz_or_not(name, rpm
     assert 0.4 < recording.bearing.ftf < 0.5
 
 
+def test_files_in_the_layouts_that_people_reported_give_their_right_values(play):
+    folder = shared("data/reported")
+    with (folder / "expected.csv").open(encoding="utf-8") as file:
+        rows = [row for row in csv.DictReader(file) if row["axes"]]
+    listed = of_type(records("inspect", *(folder / row["file"] for row in rows)), "channel")
+    assert len(rows) >= 17
+    for row in rows:
+        used = [each for each in listed if each["default"] and each["source"] == str(folder / row["file"])]
+        rate_hz = float(row["sample_rate"]) if row["sample_rate"] else None
+        facts = [(each["samples"], each["sample_rate"], each["unit"]) for each in used]
+        assert facts == [(int(row["samples"]), rate_hz, row["unit"] or None)] * int(row["axes"]), row["file"]
+        assert used[0]["index"] == int(row["first_index"] or 0), row["file"]
+        found = play(folder / row["file"], rate_hz=rate_hz or 5000)
+        assert (found.samples.shape, found.gaps) == ((int(row["samples"]), int(row["axes"])), []), row["file"]
+    buffers = play(folder / "window_per_row_short.csv", rate_hz=3200)
+    assert (buffers.samples.shape, len(buffers.gaps)) == ((9600, 3), 1199)
+    with pytest.raises(UserError, match=r"enDAQ.*ideexport"):
+        play(folder / "endaq_stub.IDE")
+
+
 def test_a_rate_is_never_guessed(tmp_path, noise):
     savemat(path := tmp_path / "12k_97.mat", {"DE_time": noise[:, 0], "X1RPM": 1797, "rate": 25})
     with pytest.raises(UserError, match="--sample-rate"):
@@ -61,7 +81,7 @@ def test_a_matrix_is_read_along_its_longer_side_and_its_time_is_no_signal(
     table = np.c_[(np.arange(3000) + 8 * (np.arange(3000) >= 100)) / 8000, noise]
     savemat(path := tmp_path / "a.mat", {"data": table.T if turned else table}, **options)
     found = play(path)
-    np.testing.assert_allclose(found.samples, noise[:, :1], atol=1e-6)
+    np.testing.assert_allclose(found.samples, noise, atol=1e-6)
     assert (found.rate_hz, found.gaps) == (8000, [(100, pytest.approx(0.001))])
 
 
@@ -234,4 +254,13 @@ def test_reading_text_loads_no_other_formats_library(tmp_path):
     script = "import sys, edge.recordings as r; list(r.open_recording(sys.argv[1], rate_hz=9))"
     script += "; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script, path], text=True).split()
-    assert not {"scipy", "h5py", "nptdms", "pyuff", "lvm_read", "soundfile"} & set(loaded)
+    assert not {
+        "scipy",
+        "h5py",
+        "nptdms",
+        "pyuff",
+        "lvm_read",
+        "soundfile",
+        "pyarrow",
+        "python_calamine",
+    } & set(loaded)

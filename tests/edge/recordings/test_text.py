@@ -111,9 +111,29 @@ def test_a_row_number_does_not_hide_a_hole_in_the_time(tmp_path, play, noise):
     assert (found.axes, found.rate_hz, found.gaps) == (("x",), 4000, [(700, pytest.approx(50 / 4000))])
 
 
-def test_a_time_spread_over_unnamed_columns_is_no_signal(tmp_path, play, noise):
-    lines = [f"9,39,39,{65664 + round(i * 39.06)},{x},{y}" for i, (x, y, _) in enumerate(noise)]
-    np.testing.assert_allclose(play(save(tmp_path, lines), rate_hz=25_600).samples, noise[:, :1], atol=1e-6)
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ([], "{t:%H,%M,%S},{t.microsecond:.5g},{x},{y}"),
+        ([], "{t:%Y;%m;%d;%H;%M;%S;%f};{x};{y}"),
+        (["hour,minute,second,microsecond,horizontal,vertical"], "{t:%H,%M,%S,%f},{x},{y}"),
+    ],
+)
+@pytest.mark.parametrize("start", ["09:39:39.065664", "09:59:59.950000"])
+def test_a_time_spread_over_columns_gives_the_rate_and_its_hole(tmp_path, play, noise, header, form, start):
+    first = datetime.fromisoformat(f"2026-01-31 {start}")
+    times = [first + timedelta(seconds=n / 25_600 + 10 * (n >= 2560)) for n in range(len(noise))]
+    lines = [form.format(t=t, x=x, y=y) for t, (x, y, _) in zip(times, noise, strict=True)]
+    found = play(save(tmp_path, header + lines))
+    np.testing.assert_allclose(found.samples, noise[:, :1], atol=1e-6)
+    assert (found.rate_hz, found.gaps) == (25_600, [(2560, pytest.approx(10, rel=1e-3))])
+
+
+def test_a_unit_above_the_table_is_not_that_of_raw_counts(tmp_path, play, noise):
+    rows = (",".join(map(str, [*np.rint(835 * row), *row])) for row in noise)
+    found = play(save(tmp_path, ["Units: g", "ax,ay,az,x,y,z", *rows]), rate_hz=2000)
+    np.testing.assert_allclose(found.samples, noise, atol=1e-6)
+    assert found.unit == "g"
 
 
 def test_a_dead_sensor_is_not_passed_over_for_its_neighbour(tmp_path, play, noise):
@@ -132,6 +152,12 @@ def test_a_time_without_a_unit_is_not_guessed(tmp_path, noise):
         ("Sampling Frequency (Hz),12000", 12_000, None),
         ("% fs = 48,000 Hz; RPM = 900", 48_000, 900),
         ("dt: 0.125 ms", 8000, None),
+        ("X,CH1,Start,Increment,\nSequence,Volt,-3.5e-01,1.0e-04", 10_000, None),
+        ("device;sample rate;rpm\nlogger 7;6400;1480", 6400, 1480),
+        ("Sample Rate,2.5 kSa/s", 2500, None),
+        ("# Abtastrate 25,6 kHz", 25_600, None),
+        ("# sampled at 3200 Hz", 3200, None),
+        ("# upload interval: 5 ms, interval: 60 s", None, None),
         ("# baud rate: 115200, frame rate: 30, max rpm: 3000", None, None),
     ],
 )
@@ -154,6 +180,11 @@ def test_a_header_gives_rate_and_speed(tmp_path, noise, note, rate_hz, rpm):
         ([], "12:00:01.123 -> X: {} Y: {} Z: {} m/s^2", "XYZ", "m/s2", 1),
         (["x,y,z"], "{} g,{} g,{} g", "xyz", "g", 1),
         (["Legend,x,y,z", "On/Off,ON,ON,ON", "Data"], "{},{},{}", "xyz", None, 1),
+        (['"X (DC)", "Y (DC)", "Z (DC)"'], "{}, {}, {}", ["X (DC)", "Y (DC)", "Z (DC)"], None, 1),
+        (["[g] x (DC),[g] y (DC),[g] z (DC)"], "{},{},{}", [f"[g] {a} (DC)" for a in "xyz"], "g", 1),
+        (["x_ms2,y_ms2,z_ms2"], "{},{},{}", ["x_ms2", "y_ms2", "z_ms2"], "m/s2", 1),
+        (["Time unit: ms", "Y unit: mg", "x,y,z"], "{},{},{}", "xyz", "g", 1e-3),
+        (["# acceleration in mm/s^2", "x,y,z"], "{},{},{}", "xyz", "m/s2", 1e-3),
         (["sample"], "{}", ["sample"], None, 1),
         (["0,1,2"], "{},{},{}", ["ch0", "ch1", "ch2"], None, 1),
     ],
@@ -198,9 +229,9 @@ def test_a_spoilt_row_is_a_gap_and_a_footer_is_mentioned(tmp_path, play, noise, 
         (["time,x", *(f"{-i},{i % 3}" for i in range(50))], "not in order of time"),
         (["time (s)", *map(str, range(50))], "no signal"),
         (["x,y", *(f"{i % 7}.5,{'oops' if i % 3 == 0 else 1.5}" for i in range(10, 500))], "line 4"),
-        ([",".join(["0.5"] * 5000)], "over 1024 columns"),
-        (["0.5"] * 9 + ["1" * 1_000_000], "over 65536 characters"),
-        (["PK\x03\x04" + "\x01\x00" * 200], "save a spreadsheet as CSV"),
+        ([",".join(["0.5"] * 2000)] * 20, "over 1024 columns"),
+        (["0.5"] * 9 + ["1" * 9_000_000], "over 8388608 characters"),
+        (["AB" + "\x01\x02" * 200], "no format that can be read"),
     ],
 )
 def test_what_is_ambiguous_or_no_recording_is_refused_with_its_cause(tmp_path, lines, message):

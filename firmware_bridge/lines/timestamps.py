@@ -35,13 +35,14 @@ def all_seconds_of_day(cells: NDArray[np.bytes_]) -> NDArray[np.float64]:
         raise ValueError(model)
     used = letters[:, : len(model) + 1]
     digits = used - np.uint8(ord("0"))
-    pattern = np.where(digits < 10, np.uint8(ord("0")), used)
+    pattern = used - digits * (digits < 10)
     seconds = np.zeros(len(cells))
     for group, scale in ((1, 3600), (2, 60), (3, 1), (4, 10.0 ** -len(match[4] or ""))):
         if match[group]:
             start, end = match.span(group)
             value = digits[:, start:end] @ 10.0 ** np.arange(end - start)[::-1]
             seconds += scale * (value % 12 + 12 * (match[5] in "Pp") if group == 1 and match[5] else value)
-    for row in np.flatnonzero((pattern != pattern[-1]).any(axis=1)):
+    spellings = pattern.view(f"S{pattern.shape[1]}")[:, 0]
+    for row in np.flatnonzero(spellings != spellings[-1]):
         seconds[row] = seconds_of_day(cells[row].decode("latin-1"))
     return seconds

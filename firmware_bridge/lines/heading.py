@@ -1,14 +1,13 @@
-"""Finds the columns' names and units among the lines above a text recording's samples."""
+"""Finds the columns' names and units among the lines above the samples."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
 
-from edge.recordings.cells import kind_of
-from edge.recordings.table import split
-from edge.recordings.units import acceleration, seconds_per
 from firmware_bridge.errors import UserError
+from firmware_bridge.lines.cells import kind_of, split
+from firmware_bridge.lines.units import is_unit
 
 _ROW_TITLE = re.compile(r"\W*(headers?|legend|columns|channels|names?|units?)\W*", re.IGNORECASE)
 _SETTING = re.compile(r"[:=]\s*\S*\d")
@@ -35,7 +34,7 @@ def find_heading(
             rows.append(cells)
     if len(rows) > 1:
         units = {place: cell.strip("()[] ") for place, cell in rows[-1].items()}
-        if any(acceleration(unit) or seconds_per(unit) or unit in ("V", "mV") for unit in units.values()):
+        if any(map(is_unit, units.values())):
             return rows[-2], units
     distinct = [row for row in rows if len(set(row.values())) == len(row)]
     return (distinct or rows or [{}])[-1], {}

@@ -11,16 +11,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from edge.recordings.units import seconds_per, unit_in
 from firmware_bridge.channels import is_clock
+from firmware_bridge.lines.form import Floats
+from firmware_bridge.lines.units import seconds_per, unit_in
 from firmware_bridge.stream import Gap
 
-Floats = NDArray[np.float64]
-
 _LOOK_AHEAD = 2048  # rows
-_WRAPS = np.array([2.0**8, 2.0**10, 2.0**12, 2.0**16, 2.0**24, 2.0**32, 1e3, 1e6, 3600.0, 86400.0])
+_WRAPS = np.array(sorted([*2.0 ** np.array([8, 10, 12, 16, 24, 32]), 1e3, 1e4, 1e6, 60, 3600, 86400]))
 _TIME = re.compile(r"time|zeit|tiempo|temps|\b(epoch|elapsed|utc|unix|x value)\b|时间", re.IGNORECASE)
 _COUNTER = re.compile(r"\b(n|i|id|no|nr|row|idx|index|seq\w*|count\w*|cnt|samples?|ticks?)\b", re.IGNORECASE)
 
@@ -31,12 +29,15 @@ class Clock:
     longest_step: float  # that may occur without loss
     seconds_per_unit: float | None  # None for a counter, or a time of unknown unit
     hint: str = ""
+    error: float = 0.0  # of the step, relative, as far as the times are rounded
 
     @property
     def rate_hz(self) -> float | None:
         if not self.seconds_per_unit:
             return None
         rate = 1 / self.step / self.seconds_per_unit
+        if rate > 1000 and abs(np.round(rate, -2) / rate - 1) < min(self.error, 2e-4):
+            return float(np.round(rate, -2))
         # So small a remainder is the rounding of the times.
         return float(np.round(rate) if abs(np.round(rate) / rate - 1) < 2e-5 else f"{rate:.7g}")
 
@@ -58,7 +59,7 @@ def runs_like_clock(values: Floats) -> bool:
 
 def fit_clock(name: str, values: Floats, unit: str | None = None) -> Clock | None:
     """Fit the first values of a column. None if they do not advance enough to tell."""
-    steps = _steps(values)
+    steps = steps_of(values)
     ticks = np.flatnonzero(steps > 0)
     if len(ticks) < min(2, len(steps)) or len(ticks) <= np.count_nonzero(steps < 0):
         return None
@@ -76,7 +77,7 @@ def fit_clock(name: str, values: Floats, unit: str | None = None) -> Clock | Non
     if scale or not is_time(name):
         if not scale and step < 0.005 and not _COUNTER.search(name):
             return Clock(step, longest, 1.0)
-        return Clock(step, longest, scale)
+        return Clock(step, longest, scale, error=float(np.ptp(kept) / kept.sum()) if kept.any() else 0.0)
     scale = _evident_unit(float(values[0]), step)
     hint = (
         f"Column {name!r} has no unit: it gives {1 / step:.6g} Hz if in s, "
@@ -104,7 +105,7 @@ def split_at_holes(tables: Iterable[Floats | Gap], clock: Clock, rate_hz: float)
 
 
 def _cut(table: Floats, rows: int, clock: Clock, rate_hz: float) -> Iterator[Floats | Gap]:
-    steps = _steps(table[:, -1])
+    steps = steps_of(table[:, -1])
     start = 0
     for hole in _holes(steps, clock.step, clock.longest_step):
         if hole >= rows:
@@ -132,12 +133,14 @@ def _evident_unit(first: float, step: float) -> float | None:
     return 1.0 if step < 0.005 else None
 
 
-def _steps(values: Floats) -> Floats:
-    steps = np.nan_to_num(np.diff(values), nan=0.0, posinf=0.0, neginf=0.0)
+def steps_of(values: Floats) -> Floats:
+    """The steps between values, where the clock's wrapping round is an ordinary one."""
+    steps = np.diff(values)
+    steps[~np.isfinite(steps)] = 0
     for back in np.flatnonzero(steps < 0):
         wraps = _WRAPS[(values[back] < _WRAPS) & (steps[back] < -0.9 * _WRAPS)]
-        if len(wraps) and values[back] > 0.99 * wraps.min():
-            steps[back] += wraps.min()
+        if len(wraps) and values[back] > 0.99 * wraps[0]:
+            steps[back] += wraps[0]
     return steps
 
 

@@ -1,24 +1,22 @@
-"""A time or counter column in text lines. It is no signal, and it shows where lines were lost."""
+"""A time or counter column in a port's lines, which must be known from a few and cannot be read ahead."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from firmware_bridge.lines.clock import steps_of
+from firmware_bridge.lines.form import Floats
 from firmware_bridge.protocols.messages import Lost
 
-Column = NDArray[np.float64]
-
-_WRAPS = (2.0**8, 1e3, 1e4, 2.0**16, 1e6, 2.0**32)
 _LAG = 32  # lines over which even a millisecond clock advances
 _COARSEST_TICK_S = 0.011
 _LONGEST_LOSS = 1e7  # lines; a larger jump is a damaged number or a clock that was set
 
 
 class LineClock:
-    def __init__(self, column: int, values: Column) -> None:
+    def __init__(self, column: int, values: Floats) -> None:
         self.column = column
         steps = np.diff(values)
         self.counts_lines = bool(np.mean(steps == 1) > 0.9)
@@ -32,18 +30,14 @@ class LineClock:
             self._step = float(steps[(steps >= 0) & (steps <= self._limit)].mean())
         self._last: float | None = None
 
-    def losses(self, values: Column) -> dict[int, Lost]:
+    def losses(self, values: Floats) -> dict[int, Lost]:
         """The losses before each of these lines, by index."""
-        before = np.concatenate(([values[0] if self._last is None else self._last], values[:-1]))
-        steps = values - before
+        steps = steps_of(np.concatenate(([values[0] if self._last is None else self._last], values)))
         found = {}
         for index in np.flatnonzero((steps < 0) | (steps > self._limit)).tolist():
             step = float(steps[index])
             if step < 0:
-                if not any(0 < step + wrap <= self._limit for wrap in _WRAPS):
-                    found[index] = Lost(
-                        None, "the sensor's time or counter column went back, as in a restart"
-                    )
+                found[index] = Lost(None, "the sensor's time or counter column went back, as in a restart")
             elif step > _LONGEST_LOSS * self._step:
                 found[index] = Lost(None, "the sensor's time or counter column jumped")
             else:
@@ -55,7 +49,7 @@ class LineClock:
         return found
 
 
-def find_clocks(columns: Column, named: Sequence[bool]) -> list[LineClock]:
+def find_clocks(columns: Floats, named: Sequence[bool]) -> list[LineClock]:
     """The columns that behave as a clock does, and as no vibration does. `named` ones are called so."""
     falls = np.count_nonzero(np.diff(columns) < 0, axis=1)
     found = []
@@ -75,7 +69,7 @@ def find_clocks(columns: Column, named: Sequence[bool]) -> list[LineClock]:
     return found if len(found) < len(columns) else []
 
 
-def _is_steady(values: Column) -> bool:
+def _is_steady(values: Floats) -> bool:
     steps, strides = np.diff(values), values[_LAG:] - values[:-_LAG]
     stride, tick = np.sort(strides)[len(strides) // 2], steps[steps > 0].min()
     return bool(stride > 0 and np.mean(np.abs(strides - stride) <= 0.05 * stride + 1.01 * tick) > 0.5)

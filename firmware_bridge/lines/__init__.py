@@ -1,0 +1,1 @@
+"""Lines of text to rows of numbers, for ports and files alike. No I/O."""

@@ -1,0 +1,85 @@
+"""Makes names and units of the words around a line's numbers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from itertools import groupby
+
+from firmware_bridge.channels import array_name, is_clock
+from firmware_bridge.lines.units import is_unit, seconds_per
+
+_UNIT = re.compile(r"[ \t]*[(\[]?([^\s,;|:=()\[\]{}\"']+)[)\]]?(?![^\s,;|)\]}\"'])(?![ \t]*[:=])")
+_WORD = re.compile(r"(?:[(\[][^()\[\]:=\n]+[)\]]|[\w./^\u00b0%-])+")
+_AXIS = re.compile("[xyz]", re.IGNORECASE)
+
+
+def split_unit(between: str) -> tuple[str | None, str]:
+    """Of the text after a number, the unit that it begins with and the rest."""
+    found = _UNIT.match(between)
+    return (found[1], between[found.end() :]) if found and is_unit(found[1]) else (None, between)
+
+
+def names_of(labels: Sequence[str]) -> list[str]:
+    """Take the text before each number. A label holds for the numbers after it that have none."""
+    names: list[str] = []
+    starts = [at for at, label in enumerate(labels) if at == 0 or _words(label)]
+    for start, stop in zip(starts, [*starts[1:], len(labels)], strict=True):
+        label, count = labels[start], stop - start
+        words = _words(label)
+        listed = (
+            re.search(rf"\w+(?: ?[,/] ?\w+){{{count - 1}}}(?![ ,/]+\w)", label) if 1 < count < 10 else None
+        )
+        if listed:  # as in "Accel (x,y,z):"
+            stem = _words(label[: listed.start()] + " " + label[listed.end() :])
+            names += [" ".join([*stem, word]) for word in re.findall(r"\w+", listed[0])]
+        else:
+            names += run_names(" ".join(words), count)
+    return _with_prefixes(names)
+
+
+def run_names(label: str, count: int) -> list[str]:
+    """Names for numbers that share one label. Of six or nine, the first three are the accelerometer's."""
+    if count == 1 or not label or is_clock(label):
+        return [label] + [""] * (count - 1)
+    axes = "xyz" if count in (3, 6, 9) else ""
+    return [f"{label} {axis}" for axis in axes] + [f"{label}.{at}" for at in range(len(axes), count)]
+
+
+def shared_units(names: Sequence[str], units: Sequence[str | None], cells: Sequence[str]) -> list[str | None]:
+    """A unit after the last axis is that of the same sensor's other axes, and of no other number."""
+    shared = list(units)
+    for last, unit in enumerate(units):
+        if not unit or seconds_per(unit):
+            continue
+        group = [last]
+        while (at := group[-1] - 1) >= 0 and not units[at] and _stem(names[at]) == _stem(names[last]):
+            repeated = names[at] in (names[member] for member in group[:3]) if names[at] else len(group) == 3
+            if repeated:
+                break
+            group.append(at)
+        alike = len(list(groupby("." in cells[at] for at in group))) == 1
+        for at in group if names[last] or (len(group) == 3 and alike) else ():
+            shared[at] = unit
+    return shared
+
+
+def _words(label: str) -> list[str]:
+    return [word for word in _WORD.findall(label) if any(map(str.isalnum, word))]
+
+
+def _stem(name: str) -> str:
+    return array_name(name) or _AXIS.sub("x", name)
+
+
+def _with_prefixes(names: list[str]) -> list[str]:
+    """In "Acceleration X: 1, Y: 2", the first word belongs to both."""
+    group: list[str] = []
+    for at, name in enumerate(names):
+        prefix = group[0][: max(0, len(group[0]) - len(name))] if group and name else ""
+        if group and prefix[-1:] in ("", " ") and _stem(prefix + name) == _stem(group[0]) and len(group) < 3:
+            names[at] = name if prefix + name in group else prefix + name
+            group = [name] if prefix + name in group else [*group, prefix + name]
+        else:
+            group = [name]
+    return names
