@@ -1,7 +1,7 @@
 """Measures the link on a pseudo-terminal: decoding against a pyserial readline() loop, and a soak.
 
     python tools/bench_link.py              # the ratios, and the cost of a silent port
-    python tools/bench_link.py --soak 600   # three axes at 26,667 Hz into the monitor, for 10 minutes
+    python tools/bench_link.py --soak 240   # three axes at 26,667 Hz into a monitor that learns from them
 
 The sensor is another process, so the processor times are the reader's alone.
 """
@@ -9,18 +9,22 @@ The sensor is another process, so the processor times are the reader's alone.
 from __future__ import annotations
 
 import argparse
+import fcntl
 import multiprocessing
 import os
 import sys
+import termios
 import time
 import tty
+from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from itertools import count
 
 import numpy as np
 import serial
 
+from edge.simulation.stream import simulated_stream
 from firmware_bridge.protocols.senders import FrameSender
 from firmware_bridge.source import Link, Sensor
 from firmware_bridge.stream import Block, Format, Gap, Samples, Silence
@@ -29,12 +33,17 @@ FORMAT = Format(26_667.0, ("x", "y", "z"), "g")
 FRAME_SAMPLES = 64  # as the reference firmware sends them
 TARGETS = {"frames": 100, "text": 20, "labelled text": 20}
 ROUNDS = 5
+USB_SLACK_S = 0.057  # of this stream; a pseudo-terminal would hold twice as much
+SHOWN_BYTES = 4095  # a terminal shows no more of what waits in it
+FULLEST = multiprocessing.Value("d", 0.0, lock=False)  # seconds of signal that waited for the reader
 
 
 def pattern() -> Samples:
-    """Noise in steps that frames carry exactly. It repeats after 2.4 s."""
-    counts = np.rint(np.random.default_rng(0).normal(0, 1024, (1000 * FRAME_SAMPLES, 3)))
-    return (counts / 2048).astype(np.float32)
+    """A healthy machine, in steps that frames carry exactly. It repeats after 9.6 s."""
+    stream = simulated_stream(rate_hz=FORMAT.rate_hz, axes=3, seconds=10)
+    signal = np.concatenate([item.samples for item in stream if isinstance(item, Block)])
+    counts = np.rint(signal[: 4000 * FRAME_SAMPLES] * 8000 / np.abs(signal).max())
+    return np.asarray(counts / 4096, np.float32)
 
 
 def frames() -> Iterator[bytes]:
@@ -49,27 +58,36 @@ def flood(master: int, kind: str) -> None:
     if kind == "frames":
         wire = b"".join(chunk for chunk, _ in zip(frames(), range(20_000), strict=False))
     else:
-        wire = "".join(line % tuple(row) for row in pattern().tolist()).encode()
+        wire = "".join(line % tuple(row) for row in pattern()[:64_000].tolist()).encode()
     while True:
         os.write(master, wire)
 
 
-def real_time(master: int, _: str) -> None:
-    """Send on time, as a sensor does: what finds no room is lost."""
-    os.set_blocking(master, False)
+def real_time(master: int, port: str) -> None:
+    """Send on time, as a sensor does: what finds no room in a USB serial port's buffers is lost."""
+    slave, chunks = os.open(port, os.O_RDONLY | os.O_NOCTTY), frames()
     time.sleep(0.5)
-    start_s = time.monotonic()
-    for number, chunk in enumerate(frames()):
-        time.sleep(max(0.0, start_s + number * FRAME_SAMPLES / FORMAT.rate_hz - time.monotonic()))
-        with suppress(BlockingIOError):
-            os.write(master, chunk)
+    due_s, waiting = time.monotonic(), 0
+    for chunk in chunks:
+        due_s += FRAME_SAMPLES / FORMAT.rate_hz
+        # A sensor is never late. Where this process is, it must not make up for that in a burst.
+        due_s = max(due_s, time.monotonic() - 0.005)
+        time.sleep(max(0.0, due_s - time.monotonic()))
+        shown = int.from_bytes(fcntl.ioctl(slave, termios.FIONREAD, bytes(4)), sys.byteorder)
+        waiting = shown if shown < SHOWN_BYTES else max(waiting, shown)
+        if waiting + len(chunk) <= USB_SLACK_S * len(chunk) * FORMAT.rate_hz / FRAME_SAMPLES:
+            waiting += os.write(master, chunk)
+            FULLEST.value = max(FULLEST.value, waiting / len(chunk) * FRAME_SAMPLES / FORMAT.rate_hz)
 
 
 @contextmanager
-def board(send: Callable[[int, str], None], kind: str = "frames") -> Iterator[str]:
+def board(send: Callable[[int, str], None], kind: str = "") -> Iterator[str]:
+    """`send` gets the `kind` of stream, or else the port's name."""
     master, slave = os.openpty()
     tty.setraw(slave)
-    process = multiprocessing.get_context("fork").Process(target=send, args=(master, kind), daemon=True)
+    process = multiprocessing.get_context("fork").Process(
+        target=send, args=(master, kind or os.ttyname(slave)), daemon=True
+    )
     process.start()
     try:
         yield os.ttyname(slave)
@@ -128,22 +146,27 @@ def soak(seconds: float) -> bool:
 
     monitor, sent = Monitor(load_model(), Memory()), pattern()
     monitor.begin("soak", Machine(1780, bearings=(Bearing.from_geometry(9, 7.94, 39.04),)))
-    samples = wrong = gaps = formats = windows = 0
-    with board(real_time) as port, Sensor(Link(port)) as sensor:
+    samples = lost = wrong = gaps = windows = 0
+    events: Counter[str] = Counter()
+    with board(real_time) as port, Sensor(Link(port, rate_hz=FORMAT.rate_hz)) as sensor:
         start_s, own_s = time.process_time(), time.thread_time()
         for item in sensor:
-            windows += sum(record["type"] == "window" for record in monitor.feed(item))
-            gaps += isinstance(item, Gap)
-            formats += isinstance(item, Format)
+            records = monitor.feed(item)
+            windows += sum(record["type"] == "window" for record in records)
+            events.update(record["event"] for record in records if record["type"] == "event")
+            if isinstance(item, Gap):
+                gaps, lost = gaps + 1, lost + round(item.seconds * FORMAT.rate_hz)
             if isinstance(item, Block):
-                expected = sent.take(range(samples, samples + len(item.samples)), axis=0, mode="wrap")
+                at = np.arange(len(item.samples)) + samples + lost
+                expected = sent.take(at, axis=0, mode="wrap")
                 wrong += int(np.any(item.samples != expected, axis=1).sum())
                 samples += len(item.samples)
             if samples >= seconds * FORMAT.rate_hz:
                 break
         reading_s = time.process_time() - start_s - (time.thread_time() - own_s)
-    print(f"{samples:,} samples: {wrong} wrong or out of place, {gaps} gaps, {formats - 1} changes of rate")
+    print(f"{samples:,} samples: {wrong} wrong or out of place, {lost} lost in {gaps} gaps")
     print(f"{windows} windows were judged; reading took {reading_s / seconds:.1%} of a core")
+    print(f"At most {FULLEST.value * 1e3:.0f} of {USB_SLACK_S * 1e3:.0f} ms waited. Events: {dict(events)}")
     return not wrong and not gaps
 
 

@@ -36,7 +36,7 @@ def read_decimals(
     text = _PADDING + text
     octets = np.frombuffer(text, np.uint8)
     line_feeds = octets == _LINE_FEED
-    ends = np.flatnonzero(line_feeds | (octets == ord(separator)))
+    ends: Indexes = np.flatnonzero(line_feeds | (octets == ord(separator)))
     if len(ends) != width * np.count_nonzero(line_feeds) or not line_feeds[ends[width - 1 :: width]].all():
         return None
     starts = np.concatenate(([len(_PADDING)], ends[:-1] + 1)).reshape(-1, width).T
