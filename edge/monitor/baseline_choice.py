@@ -8,8 +8,9 @@ from edge.baseline.bands import Band
 from edge.baseline.distance import overall_db, shaft_db
 from edge.baseline.drift import FAR_SCORE
 from edge.baseline.memory import Memory
-from edge.detectors.diagnosis import Diagnosis
+from edge.detectors.diagnosis import Diagnosis, diagnose
 from edge.dsp.standstill import NEIGHBOUR_DB, NO_LOAD_DROP_DB, shows_stated_speed, standstill
+from edge.model.bundle import Model
 from firmware_bridge.stream import Unit
 
 _SHOWN_FOR_WINDOWS, _SAME_LEVEL_DB = 8, 3.0
@@ -38,15 +39,15 @@ class StartWatch:
         return louder or not diagnosis.in_band or (diagnosis.bearing.score_ods or 0) > FAR_SCORE
 
 
-def why_stopped(diagnosis: Diagnosis, memory: Memory, unit: Unit | None) -> str | None:
+def why_stopped(model: Model, diagnosis: Diagnosis, memory: Memory, unit: Unit | None) -> str | None:
     """A machine that is as loud as its own baseline runs, however faint the trace of its shaft."""
     band, drop_db = diagnosis.band, diagnosis.distance.drop_db if diagnosis.distance else 0
     if band and band.stage != "provisional" and diagnosis.in_band and drop_db < _SAME_LEVEL_DB:
         return None
-    return standstill(diagnosis.analysis, unit, drop_db) or _only_neighbours(diagnosis, memory)
+    return standstill(diagnosis.analysis, unit, drop_db) or _only_neighbours(model, diagnosis, memory)
 
 
-def _only_neighbours(diagnosis: Diagnosis, memory: Memory) -> str | None:
+def _only_neighbours(model: Model, diagnosis: Diagnosis, memory: Memory) -> str | None:
     """Why the machine is taken to stand still, though something is heard."""
     analysis, band, distance = diagnosis.analysis, diagnosis.band, diagnosis.distance
     if band is None or distance is None:
@@ -60,14 +61,16 @@ def _only_neighbours(diagnosis: Diagnosis, memory: Memory) -> str | None:
     quieter = f"the level is {drop_db:.0f} dB below the baseline"
     if (clarity := _usual_clarity(band)) and (not shown or analysis.clarity < _CLEAR_SHARE * clarity):
         return f"{quieter}, with no trace of the shaft: the machine stands still, and a neighbour is heard"
-    # A lighter load leaves the shaft's own vibration as it is. A new bearing may still grow much quieter.
-    other_shaft = not shown or abs(shaft_db(analysis) - band.reference.shaft_db) > _OTHER_SHAFT_DB
-    if drop_db > NO_LOAD_DROP_DB and other_shaft and not (diagnosis.bearing.plain or memory.run_in_windows):
-        return (
-            f"{quieter}: the machine stands still and a neighbour is heard, "
-            "or the sensor has come loose or has another gain or unit"
-        )
-    return None
+    if drop_db <= NO_LOAD_DROP_DB or memory.run_in_windows:  # a new bearing may still grow much quieter
+        return None
+    # A lighter load leaves the shaft's own vibration as it is, and brings nothing new but a plain fault.
+    same_shaft = shown and abs(shaft_db(analysis) - band.reference.shaft_db) <= _OTHER_SHAFT_DB
+    if same_shaft and (not diagnosis.findings or diagnose(model, analysis).bearing.plain):
+        return None
+    return (
+        f"{quieter}: the machine stands still and a neighbour is heard, "
+        "or the sensor has come loose or has another gain or unit"
+    )
 
 
 def _usual_clarity(band: Band) -> float:

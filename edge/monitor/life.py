@@ -2,8 +2,8 @@
 
 Invariants, which tests/edge/monitor/test_life.py checks on random lives:
 
-1. `ok` means healthy. The state is never `ok` while a finding stands, while the velocity is in zone C or D
-   at a level that no person has accepted, or while a stored baseline is out of use.
+1. `ok` means healthy. The state is never `ok` while a finding stands, in zone D, or while a stored baseline
+   is out of use. A velocity in zone C or D is a finding, unless a person has accepted that level.
 2. An alarm never becomes milder. It ends by a person, or when the signal is again like this point's own
    baseline, level included. Without a baseline, or with a provisional one, only a person ends it.
 3. What is a fault without a baseline is never learned unasked, and a plain one is a fault with a baseline.

@@ -119,13 +119,14 @@ class Monitor:
 
         measurement, diagnosis = self._examine(window, use_baseline=not self._misfit, events=remarks)
         events = self._remarks.news(remarks)
-        rough = None
+        in_zone_d = False
         if diagnosis:
             diagnosis, rough = graded(diagnosis, measurement.velocity_mm_s, memory)
-            events += self._follow(measurement, diagnosis, rough == "D", None if self._misfit else setup)
+            in_zone_d = rough == "D"
+            events += self._follow(measurement, diagnosis, in_zone_d, None if self._misfit else setup)
         elif measurement.clipped and measurement.levels:
             events += self._follow_clipping(measurement.levels.rms)
-        record = self._record(window.t, window.seconds, measurement, diagnosis, rough is not None)
+        record = self._record(window.t, window.seconds, measurement, diagnosis, in_zone_d)
         return [*(each.record(self._intake.source, window.t) for each in events), record]
 
     def _follow_clipping(self, rms: float) -> list[Event]:
@@ -155,7 +156,7 @@ class Monitor:
         if provisional and self._start_watch.has_started(diagnosis):
             band = memory.without_provisional().nearest(analysis.shaft_hz)
             diagnosis = self._against(analysis, band, measurement.zoned_unit, elsewhere, events)
-        if still := why_stopped(diagnosis, memory, intake.format.unit):
+        if still := why_stopped(self._model, diagnosis, memory, intake.format.unit):
             return replace(measurement, analysis=None, state="stopped", reason=still), None
         if diagnosis.rattles:
             reason = (
@@ -259,7 +260,7 @@ class Monitor:
         seconds: float,
         measurement: Measurement,
         diagnosis: Diagnosis | None,
-        rough: bool = False,
+        in_zone_d: bool = False,
     ) -> WindowRecord:
         memory, levels, form = self._current, measurement.levels, self._intake.format
         progress = self._learner.progress if diagnosis else None
@@ -269,7 +270,7 @@ class Monitor:
         elif measurement.state:
             state = measurement.state
         elif (
-            rough or memory.standing or memory.change or self._misfit or measurement.dead_axes
+            in_zone_d or memory.standing or memory.change or self._misfit or measurement.dead_axes
         ):  # the other axes may be deaf to what a dead one would hear
             state = "changed"
         analysis = diagnosis.analysis if diagnosis and diagnosis.analysis.source else None

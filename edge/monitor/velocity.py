@@ -10,6 +10,7 @@ from edge.detectors.finding import Finding, Indicator, gravest_first
 from edge.indicators.levels import zone
 
 ZONE_MEANINGS = {"C": "too rough to run for long", "D": "rough enough to do damage"}
+_SCATTER = 1.15  # from window to window, so that a reading just over the limit must persist for longer
 
 
 def graded(diagnosis: Diagnosis, velocity_mm_s: float | None, memory: Memory) -> tuple[Diagnosis, str | None]:
@@ -20,7 +21,8 @@ def graded(diagnosis: Diagnosis, velocity_mm_s: float | None, memory: Memory) ->
     if accepted := [each for each in memory.accepted if each.covers(analysis.shaft_hz, velocity_mm_s)]:
         left = tuple(each for each in findings if not any(each.kind in one.kinds for one in accepted))
         return diagnosis if len(left) == len(findings) else replace(diagnosis, findings=left), None
-    reached = zone(velocity_mm_s, analysis.machine.zone_limits_mm_s)
+    limits = analysis.machine.zone_limits_mm_s
+    reached = zone(velocity_mm_s, limits)
     if reached not in ZONE_MEANINGS:
         return diagnosis, None
     if findings and (reached == "C" or findings[0].severity != "watch"):
@@ -29,6 +31,7 @@ def graded(diagnosis: Diagnosis, velocity_mm_s: float | None, memory: Memory) ->
         "unexplained",
         "watch" if reached == "C" else "warning",
         f"The velocity is {velocity_mm_s:.1f} mm/s, in zone {reached}: {ZONE_MEANINGS[reached]}",
+        belief=1.0 if zone(velocity_mm_s / _SCATTER, limits) == reached or reached == "D" else 0.5,
         indicators=(Indicator("velocity", velocity_mm_s, "mm/s"),),
     )
     named = [each for each in findings if (each.kind, each.part) != (finding.kind, None)]

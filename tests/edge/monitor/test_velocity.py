@@ -30,12 +30,17 @@ def test_a_slow_rise_into_zone_c_is_never_ok_and_never_adapted_to():
     for mm_s in (1, 1.5, 2):
         judge(rough(14, mm_s), monitor=life.monitor)
     records = judge(rough(45, 3.5), monitor=life.monitor)
-    assert "ok" not in column(records, "state") and "adapted" not in event_names(records)
+    assert "ok" not in column(records, "state")[2:] and "adapted" not in event_names(records)
+
+
+def test_a_reading_that_only_touches_zone_c_now_and_then_is_no_change():
+    life = Life()
+    assert {state for mm_s in (2.4, 2.9, 2.9, 2.9, 2.4) for state in states(life, rough(1, mm_s))} == {"ok"}
 
 
 def test_zone_c_commissions_as_changed_until_it_is_accepted():
     life = Life(Memory())
-    assert set(states(life, rough(33, 3.5))) == {"changed"} and life.monitor.memory.bands
+    assert set(states(life, rough(33, 3.5))[2:]) == {"changed"} and life.monitor.memory.bands
     life.act(accept)
     assert set(states(life, rough(5, 3.5))) == {"ok"}
     assert states(life, rough(5, 7))[-1] == "alarm"
