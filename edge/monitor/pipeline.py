@@ -32,6 +32,7 @@ from firmware_bridge.stream import Format, Gap, Item, Notice, Samples, Silence, 
 
 SILENT_S = 5.0
 _MUCH_WIDER = 1.5
+_SECOND_LOOK_EVERY = 4  # windows
 
 
 class Monitor:
@@ -58,6 +59,7 @@ class Monitor:
         self._intake, self._tally = Intake(source, machine), Tally()
         self._other_shafts = OtherShafts(self._model)
         self._silent_s = self._recorded_s = 0.0
+        self._second_look_in = 0
 
     def feed(self, item: Item) -> list[Record]:
         records: list[Record] = []
@@ -195,8 +197,12 @@ class Monitor:
         wider = self._intake.top_hz > _MUCH_WIDER * analysis.top_hz  # it knows nothing of the upper bands
         if not (wider or band.reference.doubt or not diagnosis.in_band):
             return diagnosis
+        if self._second_look_in:  # it costs as much as the first, so it is spaced out while it finds nothing
+            self._second_look_in -= 1
+            return diagnosis
         alone = diagnose(self._model, analysis.within(self._intake.top_hz) if wider else analysis)
         if not (alone.bearing.damaged and alone.bearing.plain):
+            self._second_look_in = 0 if alone.bearing.damaged else _SECOND_LOOK_EVERY - 1
             return diagnosis
         damage = [each for each in alone.findings if is_bearing_damage(each.kind)]
         return replace(
@@ -318,7 +324,9 @@ def _why(memory: Memory, diagnosis: Diagnosis | None, misfit: str | None) -> str
         like = f", or until {conditions.CLEAR_WINDOWS} windows in a row at its speed are like the baseline"
         return "the alarm stands until `learn --reset`" + like * bool(diagnosis.band)
     if misfit:
-        return f"the baseline is out of use, as it was learned {misfit}"
+        return (
+            f"the baseline is out of use, as it was learned {misfit}: mend the settings, or `learn --reset`"
+        )
     if standing := memory.standing:
         return standing[0].evidence
     return memory.change.reason if memory.change else None

@@ -1,5 +1,8 @@
 """The memory, stored and read back."""
 
+import re
+import zlib
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -44,3 +47,10 @@ def test_a_stored_memory_judges_as_the_original_and_an_adaptation_rewrites_littl
     assert sum(len(blob) for name, blob in parts.items() if before.get(name) != blob) < 10_000
     with pytest.raises(ValueError, match="damaged"):
         Memory.from_parts({"memory": parts["memory"]})
+
+
+def test_no_name_of_a_class_is_stored():
+    parts = fed(baseline(), [eventful()])[1].to_parts()
+    text = b"".join(zlib.decompress(blob) for name, blob in parts.items() if not name.startswith("signal/"))
+    tags = set(re.findall(rb'"is": "([^"]+)"', text))
+    assert {b"memory", b"condition", b"reference"} <= tags and all(tag.islower() for tag in tags)

@@ -68,3 +68,12 @@ def test_gaps_that_leave_no_stretch_to_judge_become_a_sensor_fault():
     records = [record for item in items for record in monitor.feed(item)]
     assert column(records, "state") == ["ok", "sensor_fault", "sensor_fault"]
     assert "gaps so often" in monitor.end()[-1]["reason"]
+
+
+def test_a_plain_fault_is_a_fault_even_where_the_baseline_holds_its_lines():
+    faulty = sound(20, faults={"outer": 0})
+    memory = learn(faulty, worn=True)
+    (band,) = memory.bands
+    doubtful = replace(band.steps[0], reference=replace(band.reference, worn=False, doubt="BPFO"))
+    records = judge(faulty, memory=memory.with_band(replace(band, steps=(doubtful,))))
+    assert set(column(records, "state")[2:]) == {"alarm"} and records[-1]["label"] == "outer"
