@@ -9,7 +9,21 @@ Severity = Literal["warning", "danger"]  # of an alarm
 Grade = Literal["watch", "warning", "danger"]  # the severity of a finding
 
 
-class FindingRecord(TypedDict):
+class IndicatorRecord(TypedDict):
+    name: str
+    value: float
+    unit: str
+    rise_db: float | None  # over the baseline
+
+
+class FindingDetails(TypedDict, total=False):
+    """What 0.1.0 stored has neither."""
+
+    indicator: IndicatorRecord | None  # the figure to trend
+    lines_hz: list[float]  # the lines that it explains
+
+
+class FindingRecord(FindingDetails):
     kind: str
     part: str | None  # the user's name for the component
     severity: Grade

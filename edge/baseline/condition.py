@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
-from edge.detectors.finding import GRADES, Indicator
+from edge.detectors.finding import GRADES, Finding, Indicator
 from edge.records import FindingRecord, Grade
 
 ZONED_KINDS = ("unbalance", "misalignment", "looseness", "belt", "vanes", "electrical")
@@ -37,6 +37,8 @@ class Condition:
     indicator: Indicator | None = None  # the latest
     recent: tuple[int, ...] = ()  # its `rank` in each of the last windows, the latest last
     calm_windows: int = 0  # in a row, of those that count towards its end
+    lines_hz: tuple[float, ...] = ()  # the latest
+    added_db: float | None = None  # the latest overall level, less the baseline's power
 
     @property
     def alarms(self) -> bool:
@@ -52,14 +54,11 @@ class Condition:
 
     def record(self) -> FindingRecord:
         assert self.severity is not None
-        return FindingRecord(kind=self.kind, part=self.part, severity=self.severity, evidence=self.evidence)
+        indicators = (self.indicator,) if self.indicator else ()
+        return Finding(
+            self.kind, self.severity, self.evidence, self.part, 1.0, indicators, self.lines_hz
+        ).record()
 
     def overview(self) -> dict[str, Any]:
-        indicator = self.indicator and {
-            "name": self.indicator.name,
-            "value": float(f"{self.indicator.value:.4g}"),
-            "unit": self.indicator.unit,
-            "rise_db": self.indicator.rise_db and round(float(self.indicator.rise_db), 1),
-        }
         rpm = self.shaft_hz and round(60 * self.shaft_hz, 1)
-        return {**self.record(), "began": self.began, "rpm": rpm, "indicator": indicator}
+        return {**self.record(), "began": self.began, "rpm": rpm, "added_db": self.added_db}

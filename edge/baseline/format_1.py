@@ -42,10 +42,10 @@ def upgraded_overview(overview: Entry) -> Entry:
     """For a state that no later release has written to yet."""
     if "learning" in overview:
         return overview
-    findings = []
+    findings: list[Entry] = []
     if alarm := overview["alarm"]:
         _, finding = upgraded("Alarm", dict(alarm))
-        findings.append(finding | {"began": None, "indicator": None})
+        findings.append(finding | {"began": None, "indicator": None, "lines_hz": [], "added_db": None})
         alarm = alarm | {"kind": finding["kind"], "part": None}
     bands = [band | {"provisional": False, "doubt": None} for band in overview["bands"]]
     return overview | {

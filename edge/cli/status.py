@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from edge.cli.options import add_options, chosen_states
-from edge.outputs import wording
+from edge.outputs import assets, remedies, wording
 from edge.outputs.views import print_json
 from edge.storage.events import StoredEvent, iso_time
 from edge.storage.reader import Site, Snapshot
@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> int:
     failed = False
-    for folder in chosen_states(args):
+    for folder in (states := chosen_states(args)):
         try:
             site = Site(folder)
             now, events = site.snapshot(), site.events(min(args.events, 100_000)) if args.events > 0 else []
@@ -37,6 +37,7 @@ def execute(args: argparse.Namespace) -> int:
         unit = (setup.unit if setup else None) or (now.window["unit"] if now.window else None)
         if setup:
             now = replace(now, machine=setup.completing(now.machine))
+        now = assets.located(folder, now, states)
         if args.json:
             print_json(_record(folder, now) | {"unit": unit, "captures": captures})
             for record in events:
@@ -59,7 +60,7 @@ def _record(folder: Path, now: Snapshot) -> dict[str, Any]:
         "verdict_age_seconds": now.verdict_age_s and round(now.verdict_age_s, 1),
         "window": now.window,
         **now.overview,
-        "findings": [f | {"began": f["began"] and iso_time(f["began"])} for f in now.overview["findings"]],
+        "findings": list(map(remedies.published, now.overview["findings"])),
         "sensor": now.sensor,
         "other_sensor": now.other_sensor,
         "machine": asdict(now.machine),
@@ -73,9 +74,8 @@ def _lines(
     state = f"ALARM ({alarm['severity']}), {wording.finding_text(alarm)}" if alarm else now.state
     yield f"{now.name}: {(state or 'no current verdict').replace('_', ' ')}"
     for finding in now.overview["findings"]:
-        since = f", since {iso_time(finding['began'])}" if finding["began"] else ""
-        yield f"  Finding ({finding['severity']}{since}): {wording.finding_text(finding)}"
-        yield f"    {finding['evidence']}"
+        yield f"  {wording.finding_line(finding, finding['began'] and iso_time(finding['began']))}"
+        yield f"    {remedies.of_standing(finding)}"
     if now.overview["changed"] and not now.overview["findings"]:
         yield f"  {now.overview['changed']}"
     yield f"  {f'Monitored on {now.port}' if now.running else 'Not being monitored'}; state in {folder}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from edge.records import FindingRecord, Grade
+from edge.records import FindingRecord, Grade, IndicatorRecord
 
 GRADES: tuple[Grade, ...] = ("watch", "warning", "danger")
 BEARING_KINDS = ("outer", "inner", "ball", "cage", "bearing")
@@ -20,6 +20,12 @@ class Indicator:
     unit: str
     rise_db: float | None = None  # over the baseline
 
+    def record(self) -> IndicatorRecord:
+        rise_db = self.rise_db and round(float(self.rise_db), 1)
+        return IndicatorRecord(
+            name=self.name, value=float(f"{self.value:.4g}"), unit=self.unit, rise_db=rise_db
+        )
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -32,7 +38,14 @@ class Finding:
     lines_hz: tuple[float, ...] = ()  # the lines that it explains, the fundamental first
 
     def record(self) -> FindingRecord:
-        return FindingRecord(kind=self.kind, part=self.part, severity=self.severity, evidence=self.evidence)
+        return FindingRecord(
+            kind=self.kind,
+            part=self.part,
+            severity=self.severity,
+            evidence=self.evidence,
+            indicator=self.indicators[0].record() if self.indicators else None,
+            lines_hz=[round(float(hz), 2) for hz in self.lines_hz],
+        )
 
 
 def gravest_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:

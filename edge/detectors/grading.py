@@ -74,7 +74,12 @@ def _on_axis(tones: Tones, family: Line, axis: int, demands: Demands) -> Graded 
     its_zone = None if graded_mm_s is None else zone(graded_mm_s, limits)
     amount = f"{share:.0%} of the velocity's power"
     if mm_s is not None:
-        amount = f"{mm_s:.{1 if mm_s >= 1 else 2}f} mm/s, {amount}, in zone {its_zone}"
+        amount = f"{mm_s:.{1 if mm_s >= 1 else 2}f} mm/s, {amount}"
+        amount += (
+            f"; the whole is in zone {its_zone}"
+            if share >= _MAIN_SHARE
+            else f", by itself in zone {its_zone}"
+        )
     if tones.healthy is None:
         return Graded("warning" if its_zone == "D" else "watch", amount, mm_s, None) if rough else None
 
@@ -103,11 +108,9 @@ def _on_axis(tones: Tones, family: Line, axis: int, demands: Demands) -> Graded 
 
 
 def _matters(tones: Tones, share: float, mm_s: float | None, rise_db: float, demands: Demands) -> bool:
-    if share >= _MAIN_SHARE:
-        return True
     in_zone_a = None if mm_s is None else mm_s / tones.analysis.machine.zone_limits_mm_s[0]
     # Impacts of a bearing or a tooth shake the shaft a little too.
-    if tones.knocking and (in_zone_a or 0) < 1:
+    if share < _MAIN_SHARE and tones.knocking and (in_zone_a or 0) < 1:
         return False
     slight = in_zone_a is not None and in_zone_a < _SLIGHT
     return rise_db >= demands.marked_db or (share >= demands.share and not slight)

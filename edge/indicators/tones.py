@@ -27,7 +27,7 @@ LEAST_SHARE = 0.04  # of the velocity's power: a smaller line shakes nothing, ho
 SHAFT_HARMONICS, BELT_HARMONICS, PASSING_HARMONICS = 10, 4, 3
 SAME_BINS = 2.0  # lines that are closer are one
 _SPEED_ERROR = 0.003
-_PROMINENT, _FLOOR_BINS = 8.0, 20  # a line's power over the median of so many bins to either side
+_PROMINENT, _FLOOR_BINS = 14.0, 20  # a line's power over the lower quartile of so many bins to either side
 _ONE_BIN = 0.35  # of a line's power, the least that its highest bin holds without a window
 _PER_DECADE_DB = 60.0  # an unbalance's force grows with the square of the speed, and its velocity the cube
 _RESONANCE_DB, _RESONANCE_PER_DECADE_DB = 6.0, 40.0  # at another speed a line may meet a resonance
@@ -91,7 +91,7 @@ class Tones:
         if top < max(below, above):
             return None
         around = np.sort(summed[max(at - _FLOOR_BINS, 2) : at + _FLOOR_BINS])
-        if top < _PROMINENT * around[len(around) // 2]:
+        if top < _PROMINENT * around[len(around) // 4]:
             return None
         return self._at(at)
 

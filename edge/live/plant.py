@@ -60,7 +60,9 @@ class Plant:
         if self._publisher:
             for record in records:
                 if record["type"] == "window":
-                    self._publisher.publish_window(record, recorder.verdict_age_s)
+                    self._publisher.publish_window(
+                        record, recorder.verdict_age_s, recorder.overview["findings"]
+                    )
         outbox = recorder.outbox
         recorder.note_sent(self._publisher.deliver(outbox) if self._publisher else list(outbox))
 

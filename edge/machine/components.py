@@ -52,6 +52,16 @@ class EstimatedBearing:
         share = self.ball_share * (1 + self.spread)
         return self.with_geometry(self.fewest, share), self.with_geometry(self.most, share)
 
+    @property
+    def range_text(self) -> str:
+        smallest = self.ball_share * (1 - self.spread)
+        low, high = self.extremes
+        bpfo, bpfi = (
+            self.with_geometry(self.most, smallest).bpfo,
+            self.with_geometry(self.fewest, smallest).bpfi,
+        )
+        return f"BPFO {low.bpfo:.2f} to {bpfo:.2f}, BPFI {bpfi:.2f} to {high.bpfi:.2f}"
+
 
 @dataclass(frozen=True)
 class GearStage:
@@ -104,6 +114,7 @@ class Machine:
     belt: Belt | None = None
     vanes: tuple[Vanes, ...] = ()
     shafts: tuple[Shaft, ...] = ()  # the other shafts
+    asset: str | None = None  # the name by which the points on this machine know each other
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> Machine:

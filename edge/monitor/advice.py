@@ -22,6 +22,12 @@ def advice(form: Format, machine: Machine, misfit: str | None) -> list[Event]:
     if form.unit is None:
         wants.append("--unit would add the velocity and its zone")
     events = [Event("advice", "; ".join(wants), topic="settings")] if wants else []
+    for each in (*machine.estimated, *(each for shaft in machine.shafts for each in shaft.estimated)):
+        reason = (
+            f"the orders of bearing {each.name} are estimated ({each.range_text}), and a fault's own lines "
+            "settle them. The maker's figures, as --orders, are surer"
+        )
+        events.append(Event("advice", reason, topic=f"estimate of {each.name}"))
     if form.rate_hz < _SLOW_SENSOR_HZ:
         reason = (
             f"at {form.rate_hz:.0f} Hz only developed faults can be heard; early ones ring at several kHz"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
+from math import log10
 
 from edge.baseline.bands import BAND_WIDTH
 from edge.baseline.condition import ZONED_KINDS, Condition, is_bearing_damage, rank
@@ -87,9 +88,18 @@ def _counted(
         condition if condition.severity else _arisen(condition, diagnosis),
         evidence=finding.evidence,
         indicator=finding.indicators[0] if finding.indicators else None,
+        lines_hz=finding.lines_hz,
+        added_db=_added_db(diagnosis),
         recent=(*earlier, rank("danger" if growth else finding.severity)),
         calm_windows=0,
     )
+
+
+def _added_db(diagnosis: Diagnosis) -> float:
+    """Comparable between the points of one machine, whose healthy levels differ."""
+    power = diagnosis.analysis.spectrum.mean_square
+    healthy = 10 ** (diagnosis.band.reference.quiet_db / 10) if diagnosis.band else 0.0
+    return round(10 * log10(max(power - healthy, 0.01 * power)), 1)
 
 
 def _arisen(condition: Condition, diagnosis: Diagnosis) -> Condition:

@@ -26,6 +26,11 @@ ENTITIES = {
     },
     ("sensor", "State"): _field("state"),
     ("sensor", "Diagnosis"): _field("label"),
+    ("sensor", "Finding"): {
+        "value_template": "{{ value_json.standing[0].kind if value_json.standing else "
+        "'clear' if value_json.label or value_json.state == 'stopped' else None }}",
+        "json_attributes_template": "{{ {'findings': value_json.standing} | tojson }}",
+    },
     ("sensor", "Velocity"): _measure("velocity_mm_s", unit_of_measurement="mm/s"),
     ("sensor", "Speed"): _measure("rpm", unit_of_measurement="rpm"),
     ("sensor", "Drift"): _measure("score_ods"),
@@ -51,6 +56,11 @@ def announcements(name: str, base: str) -> dict[str, str]:
                 "expire_after": EXPIRE_AFTER_S,
                 "device": {"identifiers": [node], "name": name, "model": "edge-diag"},
                 **details,
+                **(
+                    {"json_attributes_topic": f"{base}/state"}
+                    if "json_attributes_template" in details
+                    else {}
+                ),
             }
         )
         for (component, title), details in ENTITIES.items()

@@ -11,18 +11,22 @@ from prometheus_client import CollectorRegistry, start_http_server
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
+from edge.baseline.condition import rank
 from edge.outputs.health import Health
-from edge.outputs.wording import LABELS
-from edge.records import State
+from edge.outputs.wording import KINDS, LABELS
+from edge.records import FindingRecord, State
 from firmware_bridge.errors import UserError
 
 GAUGES = {
     "state": "1 for the state that the point is in",
     "label": "1 for what the latest window shows",
     "alarm_severity": "0 without an alarm, 1 for warning, 2 for danger",
+    "finding_severity": "Of each standing finding: 0 for none, 1 for watch, 2 for warning, 3 for danger",
+    "finding_rise_decibels": "How far a standing finding's indicator is above the baseline",
+    "finding_velocity_meters_per_second": "Velocity RMS of a standing finding's lines",
     "window_age_seconds": "Time since the latest window of any kind, or since the start",
     "verdict_age_seconds": "Time since the latest window with a label, or since the start",
-    "velocity_meters_per_second": "Velocity RMS from 10 to 1000 Hz",
+    "velocity_meters_per_second": "Velocity RMS from 10 Hz, or 2 Hz under 600 rpm, to 1000 Hz",
     "velocity_zone": "1 to 4 for zones A to D",
     "rms": "Acceleration RMS in the sensor's unit",
     "kurtosis": "3 for Gaussian noise",
@@ -48,6 +52,7 @@ def _readings(health: Health) -> Iterator[Reading]:
     yield "samples", {}, health.samples
     for name, count in health.events.copy().items():
         yield "events", {"event": name}, count
+    yield from _findings(health.findings)
     if (window := health.window) is None:
         return
     for state in get_args(State):
@@ -64,6 +69,20 @@ def _readings(health: Health) -> Iterator[Reading]:
     yield "fault_decibels", {}, window["fault_db"]
     yield "score_ods", {}, window["score_ods"]
     yield "shaft_hertz", {}, window["rpm"] and window["rpm"] / 60
+
+
+def _findings(standing: Sequence[FindingRecord]) -> Iterator[Reading]:
+    """Each kind always has a series without a part, so that a rule or a graph sees it come and go."""
+    ranks = {(kind, ""): 0 for kind in KINDS}
+    for finding in standing:
+        labels = {"kind": finding["kind"], "part": finding["part"] or ""}
+        ranks[labels["kind"], labels["part"]] = rank(finding["severity"])
+        if indicator := finding.get("indicator"):
+            yield "finding_rise_decibels", labels, indicator["rise_db"]
+            if indicator["unit"] == "mm/s":
+                yield "finding_velocity_meters_per_second", labels, indicator["value"] / 1000
+    for (kind, part), value in ranks.items():
+        yield "finding_severity", {"kind": kind, "part": part}, value
 
 
 class _Points(Collector):

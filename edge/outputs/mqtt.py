@@ -6,7 +6,7 @@ import json
 import threading
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -14,6 +14,7 @@ from typing import Any
 from paho.mqtt.client import Client, MQTTMessage
 
 from edge.machine.components import RPM_LIMITS
+from edge.outputs import remedies
 from edge.outputs.broker import connect, failure, new_client, refusal
 from edge.outputs.home_assistant import announcements
 from edge.records import WindowRecord
@@ -53,12 +54,19 @@ class Publisher:
         client.on_message = self._on_speed
         connect(client, broker)
 
-    def publish_window(self, window: WindowRecord, verdict_age_s: float | None) -> None:
+    def publish_window(
+        self, window: WindowRecord, verdict_age_s: float | None, standing: Sequence[Mapping[str, Any]] = ()
+    ) -> None:
         now = time.time()
         verdict_time = None if verdict_age_s is None else iso_time(now - verdict_age_s)
         self._retained = {
             f"{self._base}/state": json.dumps(
-                {**window, "time": iso_time(now), "verdict_time": verdict_time}
+                {
+                    **window,
+                    "time": iso_time(now),
+                    "verdict_time": verdict_time,
+                    "standing": list(map(remedies.published, standing)),
+                }
             ),
             f"{self._base}/label": window["label"] or "none",
             # Each time, as the broker may send the will of a broken connection after the next one is up.

@@ -13,8 +13,10 @@ from edge.outputs.views import View
 from edge.records import Record, WindowRecord
 
 TONES = {
-    **dict.fromkeys(("alarm", "escalated", "inner", "outer", "ball", "cage"), "bold red"),
-    **dict.fromkeys(("changed", "unlocated", "sensor_fault", "speed_unstable", "none"), "yellow"),
+    **dict.fromkeys(
+        ("alarm", "escalated", "inner", "outer", "ball", "cage", "warning", "danger"), "bold red"
+    ),
+    **dict.fromkeys(("changed", "watch", "unlocated", "sensor_fault", "speed_unstable", "none"), "yellow"),
     **dict.fromkeys(("storage_failed", "state_damaged", "sensor_changed", "change_undone"), "yellow"),
     **dict.fromkeys(("ok", "normal", "cleared"), "green"),
     **dict.fromkeys(("learning", "adapted", "commissioned"), "cyan"),
@@ -85,9 +87,9 @@ def _table(points: list[tuple[str, WindowRecord | None, float | None]]) -> Table
         table.add_row(
             _text(name),
             _text(wording.state_text(window), window["state"]),
-            _text(wording.label_text(window["label"]), window["label"]),
+            _text(wording.verdict_text(window), wording.tone(window)),
             "none" if age_s is None else wording.age_text(age_s),
             "" if velocity is None else f"{velocity:.2f} {window['zone'] or ''}",
-            _text(next(iter(wording.findings(window)), "")),
+            _text(next(iter(wording.reasons(window)), "")),
         )
     return table

@@ -57,7 +57,7 @@ class View:
     def _show(self, point: str, record: Record) -> None:
         if record["type"] == "summary":
             head, *rest = wording.summary_lines(record)
-            self._print([f"{point}: {head}", *(f"    {line}" for line in rest)], record["label"] or "none")
+            self._print([f"{point}: {head}", *(f"    {line}" for line in rest)], wording.tone(record))
             return
         if record["type"] == "event":
             text, tone = wording.event_text(record), record["event"]
@@ -74,7 +74,7 @@ class View:
         last, shown_at = self._shown.get(point, (None, 0.0))
         if last and _gist(last) == _gist(window):
             since_s = time.monotonic() - shown_at if _is_silence(window) else window["t"] - last["t"]
-            same = last["label"] == window["label"]
+            same = wording.verdict_text(last) == wording.verdict_text(window)
             if 0 <= since_s < (self._repeat_after_s if same else min(self._repeat_after_s, FLICKER_S)):
                 return False
         self._shown[point] = window, time.monotonic()

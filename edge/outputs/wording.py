@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from edge.machine.components import Machine
-from edge.records import EventRecord, SummaryRecord, WindowRecord
+from edge.machine.components import Machine, Shaft
+from edge.outputs import remedies
+from edge.records import EventRecord, FindingRecord, SummaryRecord, WindowRecord
 
 LABELS = {
     "normal": "normal",
@@ -17,7 +18,19 @@ LABELS = {
     "unlocated": "abnormal, cause not located",
     None: "no verdict",
 }
-KINDS = {"bearing": "bearing fault, part not located", "unexplained": LABELS["unlocated"]}
+KINDS = {
+    **{element: LABELS[element] for element in ("outer", "inner", "ball", "cage")},
+    "bearing": "bearing fault, part not located",
+    "lubrication": "poor lubrication",
+    "unbalance": "unbalance",
+    "misalignment": "misalignment",
+    "looseness": "looseness",
+    "gear": "gear fault",
+    "belt": "belt fault",
+    "vanes": "vane or flow fault",
+    "electrical": "electrical fault",
+    "unexplained": "unexplained vibration",
+}
 
 
 def printable(text: object) -> str:
@@ -31,8 +44,29 @@ def label_text(label: str | None) -> str:
 
 def finding_text(finding: Mapping[str, Any]) -> str:
     """The name of anything that has a `kind` and a `part`."""
-    kind = KINDS.get(finding["kind"]) or label_text(finding["kind"])
+    kind: str = KINDS.get(finding["kind"], finding["kind"])
     return f"{kind} at {finding['part']}" if finding["part"] else kind
+
+
+def finding_line(finding: FindingRecord, since: str | None = None) -> str:
+    title = finding_text(finding)
+    when = f", since {since}" if since else ""
+    return f"{title[0].upper()}{title[1:]} ({finding['severity']}{when}): {finding['evidence']}"
+
+
+def verdict_text(record: WindowRecord | SummaryRecord) -> str:
+    """The label speaks of the bearing alone, so beside another finding `normal` would mislead."""
+    named = [
+        each for each in record["findings"] if record["label"] == "normal" or each["kind"] != "unexplained"
+    ]
+    if named and record["label"]:
+        return finding_text(named[0])
+    return label_text(record["label"])
+
+
+def tone(record: WindowRecord | SummaryRecord) -> str:
+    """What a terminal chooses the verdict's colour by."""
+    return record["findings"][0]["severity"] if record["findings"] else record["label"] or "none"
 
 
 def baseline_notes(overview: Mapping[str, Any]) -> list[str]:
@@ -100,13 +134,20 @@ def levels_text(window: WindowRecord) -> str:
     return ", ".join(form.format(value) for value, form in values if value is not None)
 
 
-def findings(record: WindowRecord | SummaryRecord) -> list[str]:
-    return [*([record["reason"]] if record["reason"] else []), *record["evidence"]]
+def reasons(record: WindowRecord | SummaryRecord) -> list[str]:
+    """The reason, the bearing's evidence and the other findings, each once."""
+    of_bearing = ". ".join(record["evidence"])
+    others = [each for each in record["findings"] if each["evidence"] not in of_bearing]
+    said = record["reason"] in (None, "", *(each["evidence"] for each in others))
+    reason = [] if said else [str(record["reason"])]
+    if others and others[0] is record["findings"][0]:
+        return [*reason, *map(finding_line, others), *record["evidence"]]
+    return [*reason, *record["evidence"], *map(finding_line, others)]
 
 
 def window_lines(window: WindowRecord) -> list[str]:
-    head = f"{state_text(window)}: {label_text(window['label'])}"
-    return [line for line in (head, *findings(window), levels_text(window)) if line]
+    head = f"{state_text(window)}: {verdict_text(window)}"
+    return [line for line in (head, *reasons(window), levels_text(window)) if line]
 
 
 def event_text(record: EventRecord) -> str:
@@ -120,26 +161,46 @@ def event_text(record: EventRecord) -> str:
 def summary_lines(summary: SummaryRecord) -> list[str]:
     # "ok" only says that nothing has persisted yet, and would mislead beside a fault's name.
     is_telling = summary["state"] not in (None, "ok")
-    head = label_text(summary["label"]) + (f"; state: {state_text(summary)}" if is_telling else "")
+    head = verdict_text(summary) + (f"; state: {state_text(summary)}" if is_telling else "")
     facts = (
         f"{summary['windows']} window{'s' * (summary['windows'] != 1)}",
         summary["axes"] and f"channel{'s' * (len(summary['axes']) > 1)} {', '.join(summary['axes'])}",
         summary["sample_rate"] and f"{summary['sample_rate']:.0f} Hz",
         summary["rpm"] and f"{summary['rpm']:.0f} rpm",
     )
-    return [head, *findings(summary), ", ".join(str(fact) for fact in facts if fact)]
+    advice = dict.fromkeys(
+        f"What to do: {remedies.advice(f['kind'], f['severity'])}" for f in summary["findings"]
+    )
+    return [head, *reasons(summary), *advice, ", ".join(str(fact) for fact in facts if fact)]
 
 
 def machine_facts(machine: Machine) -> list[tuple[str, str]]:
     speed = f"{machine.rpm:g} rpm" if machine.rpm else "not given"
     if machine.rpm_range:
         speed = "{:g} to {:g} rpm".format(*machine.rpm_range)
-    bearings = [
-        f"{b.name and b.name + ': '}BPFO {b.bpfo:.3f}, BPFI {b.bpfi:.3f}, BSF {b.bsf:.3f}, FTF {b.ftf:.3f}"
-        for b in machine.bearings
-    ]
-    return [
-        ("Stated speed", speed),
-        *(("Bearing", text) for text in bearings or ["not given"]),
-        ("Velocity zones", "B from {:g}, C from {:g}, D from {:g} mm/s".format(*machine.zone_limits_mm_s)),
-    ]
+    shafts = (Shaft("", 1.0, 0.0, machine.bearings, machine.estimated), *machine.shafts)
+    bearings = [text for shaft in shafts for text in _bearing_texts(shaft)]
+    facts = [("Stated speed", speed), *(("Bearing", text) for text in bearings or ["not given"])]
+    facts += [("Gear", f"{_named(each.name)}{each.driving}:{each.driven} teeth") for each in machine.gears]
+    if belt := machine.belt:
+        sizes = f"pulleys of {belt.driving:g} and {belt.driven:g}, length {belt.length:g}"
+        facts.append(("Belt", _named(belt.name) + sizes))
+    for vanes in machine.vanes:
+        where = f", at {vanes.ratio:.4g} x the stated speed" if vanes.ratio != 1 else ""
+        facts.append(("Vanes", f"{_named(vanes.name)}{vanes.count}{where}"))
+    if machine.asset:
+        facts.append(("Asset", machine.asset))
+    zones = "B from {:g}, C from {:g}, D from {:g} mm/s".format(*machine.zone_limits_mm_s)
+    return [*facts, ("Velocity zones", zones)]
+
+
+def _bearing_texts(shaft: Shaft) -> Iterator[str]:
+    where = f", on the {shaft.name}" if shaft.name else ""
+    for b in shaft.bearings:
+        yield f"{_named(b.name)}BPFO {b.bpfo:.3f}, BPFI {b.bpfi:.3f}, BSF {b.bsf:.3f}, FTF {b.ftf:.3f}{where}"
+    for each in shaft.estimated:
+        yield f"{_named(each.name)}estimated, {each.range_text}{where}"
+
+
+def _named(name: str) -> str:
+    return name and f"{name}: "

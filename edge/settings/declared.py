@@ -180,7 +180,14 @@ class Settings:
     def machine(self) -> Machine:
         zones = self.zone_limits or self.machine_class
         bare = Machine(
-            self.rpm, self.rpm_range, (), self.tacho_pulses, zones, gears=self.gear, belt=self.belt
+            self.rpm,
+            self.rpm_range,
+            (),
+            self.tacho_pulses,
+            zones,
+            gears=self.gear,
+            belt=self.belt,
+            asset=self.asset,
         )
         named = [(part, shaft) for text, shaft in self.bearing for part in self._look_up(text)]
         return assembled(bare, [*named, *self.geometry, *self.orders], self.vanes)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import struct
 from collections.abc import Iterable
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from edge.records import State, WindowRecord
 
@@ -22,6 +23,20 @@ STATES_BY_CONCERN: tuple[State, ...] = (
 )
 # Order, time, length, windows and state, then each measure. Rows of one size replace each other in place.
 _PACKED = struct.Struct("<QqIIB" + "Iff" * len(MEASURES))
+_MOST_INDICATORS = 6  # in a row. They follow it as JSON, so a healthy machine's rows keep their size
+
+
+class Trended(NamedTuple):
+    """A finding's indicator. As JSON, it is the name of a measure."""
+
+    kind: str
+    part: str | None
+    name: str
+    unit: str
+
+    @classmethod
+    def named(cls, measure: str) -> Trended:
+        return cls(*json.loads(measure))
 
 
 class Measure(TypedDict):
@@ -36,20 +51,28 @@ class TrendRow(TypedDict):
     seconds: int
     windows: int
     state: State
-    measures: dict[str, Measure]  # those of MEASURES that any window had
+    measures: dict[str, Measure]  # those of MEASURES, and the indicators, that any window had
 
 
 def packed(row: TrendRow) -> bytes:
     measures = (row["measures"].get(name, Measure(n=0, mean=0, max=0)) for name in MEASURES)
     values = (value for each in measures for value in (each["n"], each["mean"], each["max"]))
     state = STATES_BY_CONCERN.index(row["state"])
-    return _PACKED.pack(row["seq"], row["time"], row["seconds"], row["windows"], state, *values)
+    fixed = _PACKED.pack(row["seq"], row["time"], row["seconds"], row["windows"], state, *values)
+    indicators = {
+        name: [each["n"], float(f"{each['mean']:.5g}"), each["max"]]
+        for name, each in row["measures"].items()
+        if name not in MEASURES
+    }
+    return fixed + json.dumps(indicators, separators=(",", ":")).encode() if indicators else fixed
 
 
 def unpacked(data: bytes) -> TrendRow:
-    seq, time, seconds, windows, state, *values = _PACKED.unpack(data)
+    seq, time, seconds, windows, state, *values = _PACKED.unpack_from(data)
     columns = zip(MEASURES, values[::3], values[1::3], values[2::3], strict=True)
     measures = {name: Measure(n=n, mean=mean, max=top) for name, n, mean, top in columns if n}
+    for name, (n, mean, top) in json.loads(data[_PACKED.size :] or "{}").items():
+        measures[name] = Measure(n=n, mean=mean, max=top)
     return TrendRow(
         seq=seq,
         time=time,
@@ -80,10 +103,28 @@ class Trend:
 def _include(row: TrendRow, window: WindowRecord) -> None:
     row["windows"] += 1
     row["state"] = max(row["state"], window["state"], key=STATES_BY_CONCERN.index)
-    for name in MEASURES:
-        value = window.get(name)
-        if isinstance(value, int | float) and abs(value) < 1e38:  # finite as a float32
+    for name, value in measures_of(window).items():
+        if (
+            name in MEASURES
+            or name in row["measures"]
+            or len(row["measures"]) < len(MEASURES) + _MOST_INDICATORS
+        ):
             measure = row["measures"].setdefault(name, Measure(n=0, mean=value, max=value))
             measure["n"] += 1
             measure["mean"] += (value - measure["mean"]) / measure["n"]
             measure["max"] = max(measure["max"], value)
+
+
+def measures_of(window: WindowRecord) -> dict[str, float]:
+    values = {name: window.get(name) for name in MEASURES}
+    for finding in window.get("findings") or ():
+        # A bearing's fault line is `fault_db` already, unless the bearing is on another shaft.
+        if (indicator := finding.get("indicator")) and (
+            finding["part"] or indicator["value"] != window["fault_db"]
+        ):
+            key = Trended(finding["kind"], finding["part"], indicator["name"], indicator["unit"])
+            values[json.dumps(key, separators=(",", ":"))] = indicator["value"]
+    # Only what is finite as a float32.
+    return {
+        name: value for name, value in values.items() if isinstance(value, int | float) and abs(value) < 1e38
+    }

@@ -9,9 +9,10 @@ from typing import Literal, NamedTuple
 
 from edge.records import State, WindowRecord
 from edge.storage.events import StoredEvent
-from edge.storage.trend import MEASURES, STATES_BY_CONCERN, TrendRow
+from edge.storage.trend import MEASURES, STATES_BY_CONCERN, Trended, TrendRow, measures_of
 
 MAX_STRETCHES = 360  # a few pixels each
+_MOST_INDICATORS = 4
 _IMPLAUSIBLE_GAP_S = 10 * 365 * 86_400  # a clock without a battery starts in 1970
 
 # The events that a trend shows, by the kind of their marker.
@@ -42,6 +43,12 @@ class History:
         return {name for each in self.stretches for name in each.measures}
 
     @property
+    def indicators(self) -> dict[str, Trended]:
+        """Of the findings that were seen last, by the name of their measure."""
+        names = (name for each in reversed(self.stretches) for name in each.measures if name not in MEASURES)
+        return {name: Trended.named(name) for name in list(dict.fromkeys(names))[:_MOST_INDICATORS]}
+
+    @property
     def extent(self) -> float:
         return self.stretches[-1].end - self.stretches[0].start
 
@@ -65,8 +72,7 @@ def of_rows(rows: Sequence[TrendRow], events: Iterable[StoredEvent]) -> History:
 
 
 def stretch_of(window: WindowRecord) -> Stretch:
-    values = {name: window.get(name) for name in MEASURES}
-    measures = {name: (value, value) for name, value in values.items() if isinstance(value, int | float)}
+    measures = {name: (value, value) for name, value in measures_of(window).items()}
     return Stretch(window["t"], window["t"] + window["seconds"], window["state"], measures)
 
 
@@ -84,9 +90,9 @@ def history(
 def merged(group: Sequence[Stretch]) -> Stretch:
     """The worst state and the highest values survive."""
     measures = {}
-    for name in MEASURES:
-        if pairs := [each.measures[name] for each in group if name in each.measures]:
-            measures[name] = sum(mean for mean, _ in pairs) / len(pairs), max(top for _, top in pairs)
+    for name in {name for each in group for name in each.measures}:
+        pairs = [each.measures[name] for each in group if name in each.measures]
+        measures[name] = sum(mean for mean, _ in pairs) / len(pairs), max(top for _, top in pairs)
     state = max((each.state for each in group), key=STATES_BY_CONCERN.index)
     return Stretch(group[0].start, group[-1].end, state, measures)
 

@@ -34,6 +34,7 @@ class Judged:
         self._unjudged = 0
         self.stretches: list[Stretch] = []
         self.events: list[EventRecord] = []
+        self._showing: dict[tuple[str, str | None], WindowRecord] = {}  # the latest, by its gravest finding
         self._clearest: dict[str | None, WindowRecord] = {}
         for outcome in outcomes:
             if isinstance(outcome, UserError):
@@ -50,6 +51,8 @@ class Judged:
         else:
             self.stretches.append(stretch_of(record))
             self._unjudged += record["label"] is None
+            for finding in record["findings"][:1]:
+                self._showing[finding["kind"], finding["part"]] = record
             # The first of the surest, which is also the one whose evidence the summary gives.
             held = self._clearest.setdefault(record["label"], record)
             if _belief(record) > _belief(held):
@@ -58,7 +61,15 @@ class Judged:
     @property
     def shown(self) -> WindowRecord | None:
         """The window that bears the summary out."""
-        return self._clearest.get(self.summary["label"]) if self.summary else None
+        if self.summary is None:
+            return None
+        for finding in self.summary["findings"][:1]:
+            if (
+                finding["kind"] != self.summary["label"]
+                and (finding["kind"], finding["part"]) in self._showing
+            ):
+                return self._showing[finding["kind"], finding["part"]]
+        return self._clearest.get(self.summary["label"])
 
     def card(self) -> Card:
         if self.summary is None:
@@ -84,6 +95,7 @@ class Judged:
             [history("seconds", self.stretches, markers)] if len(self.stretches) > 1 else [],
             _listed([Dated(f"{each['t']:.1f} s", each) for each in self.events]),
             [("Recording", f"{self.path}: {summary_lines(self.summary)[-1]}"), *machine_facts(machine)],
+            shown["findings"] if shown else (),
         )
 
 
@@ -94,7 +106,9 @@ def of_sequence(judged: list[Judged], reopen: Reopen, memory: Memory | None) -> 
     alike = (
         each
         for each in reversed(judged)
-        if last.alarm and each.shown and each.shown["label"] == last.alarm.label
+        if last.alarm
+        and each.shown
+        and any(found["kind"] == last.alarm.kind for found in each.shown["findings"])
     )
     telling = next(alike, last)
     numbered = list(enumerate(judged, 1))

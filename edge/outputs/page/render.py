@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from edge.outputs import wording
-from edge.outputs.page import canvas, history, sections, signal_charts, trend_chart
+from edge.outputs.page import canvas, history, sections, signal_charts, trend_chart, velocity_chart
 
 _TEMPLATES = files(__package__) / "templates"
 _SCRIPT = (_TEMPLATES / "page.js").read_text("utf-8")
@@ -56,6 +56,7 @@ _environment.globals.update(
     canvas=canvas,
     signal_charts=signal_charts,
     trend_chart=trend_chart,
+    velocity_chart=velocity_chart,
     marker_kinds=history.MARKERS,
     time_text=sections.time_text,
 )

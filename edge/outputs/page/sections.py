@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple, get_args
@@ -10,7 +11,7 @@ from edge.machine.components import Machine
 from edge.outputs.page.history import History
 from edge.outputs.page.spectra import Sample, Spectra
 from edge.outputs.page.verdict import Tone, Verdict
-from edge.records import EventRecord, WindowRecord
+from edge.records import EventRecord, FindingRecord, WindowRecord
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Evidence:
     histories: list[History] = field(default_factory=list)  # the shortest first
     events: list[Dated] = field(default_factory=list)  # the newest first
     facts: list[tuple[str, str]] = field(default_factory=list)
+    findings: Sequence[FindingRecord] = ()  # whose lines the sample holds
 
 
 def time_text(unix_time: float) -> str:

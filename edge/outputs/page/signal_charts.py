@@ -24,7 +24,7 @@ from edge.outputs.page.spectra import Curve, Mark, Sample, Spectra
 
 _CLOSE_UP_TURNS, _CLOSE_UP_S = 3, 0.1
 _LOWEST_HZ = 5.0
-_ONCE = "1\N{MULTIPLICATION SIGN}"
+ONCE = "1\N{MULTIPLICATION SIGN}"
 
 
 def liveliest_axis(sample: Sample) -> int:
@@ -35,7 +35,7 @@ def _finite(sample: Sample) -> NDArray[np.float64]:
     return np.nan_to_num(sample.window.samples, posinf=0, neginf=0).astype(np.float64)
 
 
-def _columns(narrow: bool) -> int:
+def columns(narrow: bool) -> int:
     return 280 if narrow else 880
 
 
@@ -53,17 +53,17 @@ def waveform(sample: Sample, shaft_hz: float | None) -> Picture:
     span_s = min(_CLOSE_UP_TURNS / shaft_hz if shaft_hz else _CLOSE_UP_S, seconds[-1])
     start_s = float(np.clip(seconds[np.abs(values).argmax()] - span_s / 2, 0, seconds[-1] - span_s))
 
-    def trace(axes: Axes, low_s: float, high_s: float, columns: int) -> None:
-        edges = np.linspace(low_s, high_s, columns)
+    def trace(axes: Axes, low_s: float, high_s: float, count: int) -> None:
+        edges = np.linspace(low_s, high_s, count)
         (x, highs), (_, lows) = peaks(seconds, values, edges), peaks(seconds, -values, edges)
         axes.fill_between(x, -lows, highs, color=SIGNAL, linewidth=0.6)
         axes.set_xlim(low_s, high_s)
-        axes.locator_params(nbins=3 if columns < 300 else 5)
+        axes.locator_params(nbins=3 if count < 300 else 5)
 
     def draw(figure: Figure, narrow: bool) -> None:
         whole, close = figure.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.2 if narrow else 0.06})
-        trace(whole, 0, seconds[-1], _columns(narrow) // 2)
-        trace(close, start_s, start_s + span_s, _columns(narrow) // 2)
+        trace(whole, 0, seconds[-1], columns(narrow) // 2)
+        trace(close, start_s, start_s + span_s, columns(narrow) // 2)
         whole.axvspan(start_s, start_s + span_s, color=BASELINE, alpha=0.45, linewidth=0, zorder=0)
         whole.yaxis.set_major_formatter(short_numbers())
         whole.set_xlabel("seconds")
@@ -77,7 +77,7 @@ def spectrum(spectra: Spectra) -> Picture:
     low_hz = max(min(_LOWEST_HZ, (spectra.shaft_hz or np.inf) / 2), spectra.spectrum.step_hz)
 
     def draw(figure: Figure, narrow: bool) -> None:
-        axes, edges = figure.subplots(), np.geomspace(low_hz, top_hz, _columns(narrow))
+        axes, edges = figure.subplots(), np.geomspace(low_hz, top_hz, columns(narrow))
         curves = [spectra.spectrum, *([spectra.baseline.spectrum] if spectra.baseline else [])]
         now, *behind = (peaks(curve.hz, curve.values, edges) for curve in curves)
         levels = np.concatenate([values for _, values in (now, *behind)])
@@ -93,7 +93,7 @@ def spectrum(spectra: Spectra) -> Picture:
             axis.set_minor_locator(NullLocator())
             axis.set_major_formatter(short_numbers())
         if spectra.shaft_hz:
-            _flag(axes, spectra.shaft_hz, _ONCE, MUTED)
+            flag(axes, spectra.shaft_hz, ONCE, MUTED)
 
     return picture(draw, 230)
 
@@ -107,7 +107,7 @@ def envelope(spectra: Spectra) -> Picture:
             (1.3 if narrow else 2.4) * fastest_hz, (3.3 if narrow else 4.4) * (blamed.hz if blamed else 0)
         )
         top_hz = min(wanted_hz or np.inf, float(spectra.envelope.hz[-1]))
-        axes, edges = figure.subplots(), np.linspace(0, top_hz, _columns(narrow))
+        axes, edges = figure.subplots(), np.linspace(0, top_hz, columns(narrow))
 
         def shown(curve: Curve) -> tuple[NDArray[Any], NDArray[Any]]:
             return peaks(curve.hz, curve.values, edges)
@@ -123,7 +123,7 @@ def envelope(spectra: Spectra) -> Picture:
         axes.locator_params(nbins=5 if narrow else 10, axis="x")
         axes.locator_params(nbins=5, axis="y", steps=[1, 2, 5, 10])
         axes.grid(False, axis="x")
-        _mark_orders(axes, spectra, top_hz, _columns(narrow))
+        _mark_orders(axes, spectra, top_hz, columns(narrow))
 
     return picture(draw, 300, top_px=46)
 
@@ -134,7 +134,7 @@ def _mark_orders(axes: Axes, spectra: Spectra, top_hz: float, width_px: int) -> 
     if marks and marks[0].blamed and marks[0].bearing:  # the legend has the other bearings' rates
         marks = [mark for mark in marks if mark.bearing == marks[0].bearing]
     if spectra.shaft_hz:
-        marks.append(Mark("shaft", _ONCE, spectra.shaft_hz, "", blamed=False))
+        marks.append(Mark("shaft", ONCE, spectra.shaft_hz, "", blamed=False))
     taken: list[list[tuple[float, float]]] = [[], [], []]
     for mark in marks:
         colour = ELEMENT_COLOURS.get(mark.element, MUTED)
@@ -147,13 +147,13 @@ def _mark_orders(axes: Axes, spectra: Spectra, top_hz: float, width_px: int) -> 
         for level, row in enumerate(taken):
             if all(abs(x_px - x) > half_px + half for x, half in row):
                 row.append((x_px, half_px))
-                _flag(axes, mark.hz, mark.name, colour, level, bold=mark.blamed)
+                flag(axes, mark.hz, mark.name, colour, level, bold=mark.blamed)
                 break
         else:
-            _flag(axes, mark.hz, "", colour)
+            flag(axes, mark.hz, "", colour)
 
 
-def _flag(axes: Axes, hz: float, name: str, colour: str, level: int = 0, *, bold: bool = False) -> None:
+def flag(axes: Axes, hz: float, name: str, colour: str, level: int = 0, *, bold: bool = False) -> None:
     axes.axvline(hz, color=colour, linestyle=(0, (4, 3)), linewidth=0.9, zorder=2)
     axes.annotate(
         name,

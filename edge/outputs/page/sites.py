@@ -7,14 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from edge.baseline.condition import is_bearing_damage
 from edge.dsp.windows import Window
 from edge.machine.components import Machine
+from edge.outputs import assets
 from edge.outputs.page import verdict
 from edge.outputs.page.history import History, of_rows
 from edge.outputs.page.sections import Card, Dated, Evidence, time_text
 from edge.outputs.page.spectra import Sample, analyse, highest_line, samples_of
 from edge.outputs.wording import age_text, learning_text, machine_facts, printable
 from edge.recordings import open_recording
+from edge.records import FindingRecord
 from edge.storage.events import LASTING, StoredEvent
 from edge.storage.places import find_states
 from edge.storage.reader import Capture, Site, Snapshot
@@ -52,7 +55,7 @@ def card(place: Place) -> Card:
     try:
         if not place.exists:
             return Card(place.key, verdict.not_started(), _NEVER)
-        now = Site(place.folder).snapshot()
+        now = assets.located(place.folder, Site(place.folder).snapshot())
     except (UserError, OSError) as error:
         return Card(place.key, verdict.unreadable(error), "The state cannot be read")
     age = _NEVER if now.verdict_age_s is None else f"Last verdict {age_text(now.verdict_age_s)}"
@@ -67,7 +70,7 @@ def evidence(place: Place) -> Evidence:
     lasting, recent = site.events(1000, lasting_only=True), site.events()
     recent_ids = {each["id"] for each in recent}
     events = [each for each in lasting if each["id"] not in recent_ids] + recent
-    sample, origin, label, rpm = _telling_sample(site, now, captures)
+    sample, origin, label, rpm, findings = _telling_sample(site, now, captures)
     return Evidence(
         now.machine,
         sample,
@@ -76,27 +79,31 @@ def evidence(place: Place) -> Evidence:
         _histories(site, events),
         _listed(events),
         _facts(site, now, captures),
+        findings,
     )
 
 
 def _telling_sample(
     site: Site, now: Snapshot, captures: list[Capture]
-) -> tuple[Sample | None, str, str | None, float | None]:
-    """The sample, its origin, its label and its speed. A machine is often stopped once it has alarmed."""
+) -> tuple[Sample | None, str, str | None, float | None, list[FindingRecord]]:
+    """The sample, its origin, label, speed and findings. A machine is often stopped once it has alarmed."""
     signal, alarm = site.signal(), now.overview["alarm"]
-    if alarm and captures and not (signal and signal.window["label"] == alarm["label"]):
+    heard = signal.window["findings"] if signal else []
+    if alarm and captures and all(each["kind"] != alarm["kind"] for each in heard):
         path, event = captures[-1].path, captures[-1].event
         with suppress(UserError, OSError):  # the disk budget may just have taken it
             samples = samples_of(str(path), now.machine, open_recording(str(path)))
             if best := max((each.at_speed(alarm["rpm"]) for each in samples), key=highest_line, default=None):
                 found = best.analyse()
                 rpm = 60 * found.shaft_hz if found and alarm["rpm"] else None
-                return best, f"from the alarm of {time_text(event['time'])}", alarm["label"], rpm
+                origin = f"from the alarm of {time_text(event['time'])}"
+                label = alarm["label"] if is_bearing_damage(alarm["kind"]) else None
+                return best, origin, label, rpm, now.overview["findings"][:1]
     if signal is None:
-        return None, "", None, None
+        return None, "", None, None, []
     window = Window(signal.window["t"], signal.format.rate_hz, signal.samples.T, None)
     sample = Sample(window, signal.format, now.machine)
-    return sample, f"from {time_text(signal.time)}", signal.window["label"], signal.window["rpm"]
+    return sample, f"from {time_text(signal.time)}", signal.window["label"], signal.window["rpm"], heard
 
 
 def _histories(site: Site, events: list[StoredEvent]) -> list[History]:

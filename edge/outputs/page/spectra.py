@@ -12,7 +12,9 @@ from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Doubles, Floats
 from edge.dsp.envelope import PLAIN_SUM, WHITE_SUM
 from edge.dsp.windows import Window
+from edge.indicators import velocity
 from edge.indicators.families import ELEMENTS, FREE, Families
+from edge.indicators.levels import M_S2_PER_UNIT
 from edge.machine.components import RPM_LIMITS, Bearing, Machine
 from edge.model.evidence import measure
 from edge.model.order_features import describe
@@ -71,6 +73,7 @@ class Baseline:
     worn: bool
     spectrum: Curve
     envelope: Curve
+    velocity: Curve
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,7 @@ class Spectra:
     envelope: Curve  # dB over the noise floor
     marks: list[Mark]
     baseline: Baseline | None
+    velocity: Curve  # RMS of a line, on the axis where it is highest: in mm/s, if the unit is known
 
 
 def samples_of(source: str, machine: Machine, items: Iterable[Item]) -> Iterator[Sample]:
@@ -111,7 +115,10 @@ def analyse(sample: Sample, label: str | None, rpm: float | None, memory: Memory
         views, marks = _blame(analysis, str(label), marks)
     envelope = _envelope(analysis, views)
     baseline = _baseline(memory, sample, analysis, views, stretch=bool(rpm))
-    return Spectra(analysis.shaft_hz if rpm else None, _spectrum(analysis), envelope, marks, baseline)
+    shaft_hz = analysis.shaft_hz if rpm else None
+    return Spectra(
+        shaft_hz, _spectrum(analysis), envelope, marks, baseline, _velocity(analysis, sample.format)
+    )
 
 
 def _nominal_marks(bearings: tuple[Bearing, ...], shaft_hz: float) -> list[Mark]:
@@ -158,12 +165,27 @@ def _baseline(
     envelope = _envelope(healthy, views)
     if stretch:  # so that equal orders lie on each other
         envelope = replace(envelope, step_hz=envelope.step_hz * analysis.shaft_hz / clip.shaft_hz)
-    return Baseline(60 * clip.shaft_hz, band.reference.worn, _spectrum(healthy), envelope)
+    return Baseline(
+        60 * clip.shaft_hz,
+        band.reference.worn,
+        _spectrum(healthy),
+        envelope,
+        _velocity(healthy, sample.format),
+    )
 
 
 def _spectrum(analysis: Analysis) -> Curve:
     spectrum = analysis.spectrum
     return Curve(spectrum.bin_hz, np.sqrt(spectrum.power.sum(0)) * np.float32(spectrum.mean_square**0.5))
+
+
+def _velocity(analysis: Analysis, form: Format) -> Curve:
+    bin_hz, machine = analysis.spectrum.bin_hz, analysis.machine
+    values = np.sqrt(velocity.line_power(analysis.spectrum, analysis.top_hz).max(0))
+    # Integration blows the lowest bins' noise up, but a belt's or a slow shaft's lines lie there.
+    start_hz = velocity.band_start_hz(machine, analysis.shaft_hz, bin_hz) / 2
+    values[: int((velocity.SLOW_LOW_HZ if machine.shafts else start_hz) / bin_hz)] = 0
+    return Curve(bin_hz, values * np.float32(M_S2_PER_UNIT[form.unit] if form.unit else 1))
 
 
 def _envelope(analysis: Analysis, views: list[int]) -> Curve:

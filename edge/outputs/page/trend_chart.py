@@ -39,8 +39,7 @@ _FEW = 40
 
 
 def trends(history: History, zone_limits_mm_s: tuple[float, float, float]) -> Picture:
-    scale = 1 / 86_400 if history.axis == "time" else 1.0  # matplotlib's dates are days since 1970
-    known = history.measures
+    scale, known = _scale(history), history.measures
     by_velocity = "velocity_mm_s" in known or "rms" not in known
     level = ("velocity_mm_s", "Velocity, mm/s RMS") if by_velocity else ("rms", "RMS (velocity needs a unit)")
     panels = (level, ("fault_db", "Fault evidence, dB above the floor"), ("score_ods", "Drift, ScoreODS"))
@@ -68,6 +67,24 @@ def trends(history: History, zone_limits_mm_s: tuple[float, float, float]) -> Pi
         _x_axis(plots[-1], history, scale, narrow)
 
     return canvas.picture(draw, 440, top_px=20)
+
+
+def indicator(history: History, name: str, zone_limits_mm_s: tuple[float, float, float]) -> Picture:
+    """One finding's figure, on the same axis as `trends`. It has values only while the finding was seen."""
+    scale = _scale(history)
+
+    def draw(figure: Figure, narrow: bool) -> None:
+        axes = figure.subplots()
+        _curve(axes, history, name, scale)
+        if history.indicators[name].unit == "mm/s":
+            _zones(axes, zone_limits_mm_s)
+        _x_axis(axes, history, scale, narrow)
+
+    return canvas.picture(draw, 140, top_px=8)
+
+
+def _scale(history: History) -> float:
+    return 1 / 86_400 if history.axis == "time" else 1.0  # matplotlib's dates are days since 1970
 
 
 def _series(history: History, name: str) -> Doubles:

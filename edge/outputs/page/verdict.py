@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from edge.baseline.condition import Condition, is_bearing_damage
-from edge.outputs.wording import baseline_notes, finding_text, findings, label_text
-from edge.records import SummaryRecord, WindowRecord
+from edge.outputs import remedies, wording
+from edge.outputs.wording import finding_text, label_text
+from edge.records import Grade, SummaryRecord, WindowRecord
 from edge.storage.reader import Snapshot
 
 Tone = Literal["danger", "warning", "caution", "unknown", "idle", "learning", "good"]  # the gravest first
 
-_CAUSES = {
-    "outer": "Look for overload, misalignment or a poor fit in the housing.",
-    "inner": "Look for unbalance, or a fit on the shaft that is too tight or too loose.",
-    "ball": "Look for dirt in the lubricant.",
-    "cage": "A cage can fail with little more warning, so do not wait long.",
-}
+_ELEMENTS = ("outer", "inner", "ball", "cage")
 _WORN = (
     "The baseline was learned from a worn bearing: an alarm comes only if the wear grows or new lines appear."
 )
 _REPLACE = "Plan to replace the bearing, and watch the trends until then."
+_ACCEPT = "If the cause is harmless, run `edge-diag accept`."
 _AGAIN = "After the repair, run `edge-diag learn --reset` for this point."
+
+
+class Other(NamedTuple):
+    """A finding besides the one in the headline."""
+
+    title: str
+    severity: Grade
+    evidence: str
+    advice: str
 
 
 @dataclass(frozen=True)
@@ -34,6 +40,7 @@ class Verdict:
     reasons: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     worn: bool = False
+    others: tuple[Other, ...] = ()
 
     @property
     def reassuring(self) -> bool:
@@ -42,7 +49,7 @@ class Verdict:
 
 
 def of_site(now: Snapshot) -> Verdict:
-    verdict, notes = _of_state(now), baseline_notes(now.overview)
+    verdict, notes = _of_state(now), wording.baseline_notes(now.overview)
     worn = any(band["worn"] for band in now.overview["bands"])
     if now.state in ("alarm", "changed") and now.window:
         if now.stale:
@@ -71,14 +78,15 @@ def not_started() -> Verdict:
 
 def _of_state(now: Snapshot) -> Verdict:
     window, state = now.window, now.state
-    if alarm := now.overview["alarm"]:
-        # The latest evidence where it is of the same fault, so that it agrees with the spectra below it.
-        latest = window["evidence"] if window and window["label"] == alarm["label"] else []
-        others = [each["evidence"] for each in now.overview["findings"][1:] if each["evidence"] not in latest]
-        verdict = _alarm(alarm, (*(latest or [alarm["reason"]]), *others))
+    standing = now.overview["findings"]
+    if now.overview["alarm"]:
+        # What is heard from another point is that point's job, so this one's own alarm goes first.
+        own = [each for each in standing if each["severity"] != "watch" and not each.get("heard_from")]
+        verdict = _of_findings([*own, *(each for each in standing if each not in own)], window)
         return replace(verdict, action=f"{verdict.action} {_AGAIN}")
     if state == "changed":
-        return _changed(now.overview["changed"] or (window["reason"] if window else None))
+        reason = now.overview["changed"] or (window["reason"] if window else None)
+        return _of_findings(standing, window) if standing else _changed(reason)
     if state and window:
         return _of_window(window)
     if now.running and not (window and now.stale):
@@ -97,12 +105,16 @@ def of_recording(
     summary: SummaryRecord, shown: WindowRecord | None, alarm: Condition | None, unjudged: int
 ) -> Verdict:
     """`shown` is the window that bears the summary out, and `alarm` one that a memory holds at its end."""
-    label, reasons, notes = summary["label"], tuple(findings(summary)), []
-    if alarm and alarm.label != label and is_bearing_damage(alarm.kind):
-        verdict = _alarm(alarm.record(), (alarm.evidence,))
+    label, reasons, notes = summary["label"], tuple(wording.reasons(summary)), []
+    if summary["findings"]:
+        verdict = _of_findings(summary["findings"], summary)
+        if alarm and not (shown and any(each["kind"] == alarm.kind for each in shown["findings"])):
+            notes.append(
+                f"The alarm stands from before. This recording by itself gives {_own(shown or summary)}"
+            )
+    elif alarm:
+        verdict = _of_findings([alarm.record()], None)
         notes.append(f"The alarm stands from before. This recording by itself gives {_own(summary)}")
-    elif summary["state"] == "alarm":
-        verdict = _alarm(summary["findings"][0], reasons or (summary["findings"][0]["evidence"],))
     elif summary["state"] == "changed":
         verdict = _changed(*reasons or [shown and shown["reason"]])
     elif label is None or shown is None:
@@ -111,7 +123,7 @@ def of_recording(
         action = "Record again, for longer, to confirm it. Meanwhile check the lubrication and the mounting."
         verdict = _suspected(shown, action, reasons)
     else:
-        verdict = _rough(shown) or Verdict("good", "No bearing fault found", "No action is needed.")
+        verdict = _rough(shown) or Verdict("good", "No fault found", "No action is needed.")
     if shown and shown["label"] and shown["score_ods"] is None:
         notes.append("Judged without a baseline. One from `edge-diag learn` makes the verdict surer.")
     if label and unjudged:
@@ -120,7 +132,7 @@ def of_recording(
 
 
 def _of_window(window: WindowRecord) -> Verdict:
-    state, label, reasons = window["state"], window["label"], tuple(findings(window))
+    state, label, reasons = window["state"], window["label"], tuple(wording.reasons(window))
     if state == "stopped":
         return Verdict("idle", "Machine stopped", "Nothing to do: verdicts resume when it runs.", reasons)
     if state == "speed_unstable":
@@ -129,7 +141,7 @@ def _of_window(window: WindowRecord) -> Verdict:
     if state == "sensor_fault" or label is None:
         action = "Check the sensor, its cable and its mounting. The bearing is not being watched meanwhile."
         return Verdict("unknown", "Sensor fault", action, reasons)
-    if label != "normal":
+    if label != "normal" or window["findings"]:
         action = "Look again in a few minutes. An alarm follows if it persists or grows."
         return _suspected(window, action, reasons)
     if rough := _rough(window):
@@ -137,40 +149,58 @@ def _of_window(window: WindowRecord) -> Verdict:
     if state == "learning":
         headline = f"Learning this machine ({window['progress'] or 0:.0%})"
         return Verdict("learning", headline, "Let it run as usual. Plain faults are already found.", reasons)
-    return Verdict("good", "Healthy", "No action is needed.", reasons or ("No sign of a bearing fault",))
+    return Verdict("good", "Healthy", "No action is needed.", reasons or ("No sign of a fault",))
 
 
 def _own(record: WindowRecord | SummaryRecord) -> str:
-    return f'"{label_text(record["label"])}"' if record["label"] else f"no verdict ({record['reason']})"
+    return f'"{wording.verdict_text(record)}"' if record["label"] else f"no verdict ({record['reason']})"
 
 
-def _alarm(finding: Mapping[str, Any], reasons: tuple[str, ...]) -> Verdict:
-    kind, severity, what = finding["kind"], finding["severity"], finding_text(finding)
-    if not is_bearing_damage(kind):
-        if severity == "danger":
-            action = "Stop the machine as soon as it is safe to, and find the cause."
-            return Verdict("danger", f"Danger: {what}", action, reasons)
-        return Verdict("warning", f"Alarm: {what}", "Look at the machine now, and plan its repair.", reasons)
-    if severity == "danger":
-        action = "Stop the machine as soon as it is safe to, and inspect or replace the bearing."
-        return Verdict("danger", f"Danger: {what}", action, reasons)
-    action = "Check the lubrication now, and plan to inspect or replace the bearing at the next stop."
-    return Verdict("warning", f"Alarm: {what}", f"{action} {_CAUSES.get(kind, '')}".strip(), reasons)
+def _of_findings(
+    findings: Sequence[Mapping[str, Any]], latest: WindowRecord | SummaryRecord | None
+) -> Verdict:
+    """The first of them makes the headline."""
+    first, *rest = findings
+    kind, severity = first["kind"], first["severity"]
+    # The latest evidence where it is of the same fault, so that it agrees with the spectra below it.
+    agrees = latest and latest["label"] == kind and first["evidence"] == ". ".join(latest["evidence"])
+    reasons = tuple(latest["evidence"]) if latest and agrees else (first["evidence"],)
+    what, action = finding_text(first), remedies.of_standing(first)
+    if first.get("heard_from"):
+        what += f", heard from {first['heard_from']}"
+    if severity != "watch":
+        verdict = Verdict(
+            severity, f"{'Danger' if severity == 'danger' else 'Alarm'}: {what}", action, reasons
+        )
+    elif kind == "unexplained" and not first.get("heard_from"):
+        verdict = _changed(*reasons)
+    else:
+        verdict = Verdict("caution", f"Watch: {what}", f"{action} {_ACCEPT}", reasons)
+    others = (
+        Other(
+            finding_text(each),
+            each["severity"],
+            each["evidence"],
+            remedies.of_standing(each),
+        )
+        for each in rest
+    )
+    return replace(verdict, others=tuple(others))
 
 
 def _changed(*reasons: str | None) -> Verdict:
-    action = (
-        "Look at the machine: its load, alignment and mounting, and the sensor's. "
-        "If the cause is harmless, run `edge-diag accept`."
-    )
+    action = f"{remedies.advice('unexplained', 'watch')} {_ACCEPT}"
     return Verdict("caution", "The vibration has changed", action, tuple(filter(None, reasons)))
 
 
 def _suspected(window: WindowRecord, action: str, reasons: tuple[str, ...]) -> Verdict:
     label = window["label"]
-    if window["worn"]:
+    named = [each for each in window["findings"] if each["kind"] != "unexplained"]
+    if named and not (window["worn"] and is_bearing_damage(named[0]["kind"])):
+        verdict = Verdict("caution", f"Suspected {wording.verdict_text(window)}", action, reasons)
+    elif window["worn"] and label != "normal":
         verdict = Verdict("caution", f"Worn bearing: {label_text(label)}", _REPLACE, reasons)
-    elif label in _CAUSES:
+    elif label in _ELEMENTS:
         verdict = Verdict("caution", f"Suspected {label_text(label)}", action, reasons)
     else:
         verdict = Verdict("caution", "Abnormal vibration, cause not located", action, reasons)

@@ -48,3 +48,19 @@ def test_a_class_of_the_bundles_own_has_a_label_series():
         (family,) = (f for f in text_string_to_metric_families(scrape(port)) if f.name == "edge_diag_label")
     series = {sample.labels["label"]: sample.value for sample in family.samples}
     assert (series["Dry run"], series["cavitation"], sum(series.values())) == (1, 0, 1)
+
+
+def test_each_standing_finding_has_series_of_its_own():
+    indicator = {"name": "velocity", "value": 5.0, "unit": "mm/s", "rise_db": 14.0}
+    health = Health(
+        "pump", findings=[{"kind": "belt", "part": NAME, "severity": "warning", "indicator": indicator}]
+    )
+    with serving_metrics(("127.0.0.1", port := free_port()), [health]):
+        families = text_string_to_metric_families(scrape(port))
+    values = {
+        (s.name, s.labels.get("kind"), s.labels.get("part")): s.value for f in families for s in f.samples
+    }
+    assert values["edge_diag_finding_severity", "belt", NAME] == 2
+    assert values["edge_diag_finding_severity", "gear", ""] == 0
+    assert values["edge_diag_finding_rise_decibels", "belt", NAME] == 14
+    assert values["edge_diag_finding_velocity_meters_per_second", "belt", NAME] == 0.005

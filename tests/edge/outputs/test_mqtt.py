@@ -35,10 +35,11 @@ def test_a_late_subscriber_gets_the_verdict_the_will_and_the_discovery_of_a_host
         run.until(event="alarm")
         run.process.kill()
     with broker.listening() as (_, heard):
-        eventually(lambda: heard.get(f"{base}/availability", [""])[-1] == "offline" and len(heard) == 10)
+        eventually(lambda: heard.get(f"{base}/availability", [""])[-1] == "offline" and len(heard) == 11)
     state = json.loads(heard[f"{base}/state"][-1])
     assert (state["type"], state["label"], heard[f"{base}/label"]) == ("window", "outer", ["outer"])
     assert state["time"].endswith("+00:00")
+    assert all(each["kind"] == "outer" and each["advice"] for each in state["standing"])
     announced = {topic: json.loads(heard[topic][0]) for topic in heard if topic.startswith("homeassistant/")}
     assert {each["state_topic"] for each in announced.values()} == {f"{base}/state"}
     assert {len(topic.split("/")) for topic in announced} == {5}

@@ -24,6 +24,10 @@ def first_sample(fault=None, machine=MACHINE):
 BAND = {"rpm": 1780.0, "worn": False, "provisional": False, "doubt": None}
 
 
+def standing(kind, severity, **more):
+    return {"kind": kind, "part": None, "severity": severity, "evidence": "FTF", **more}
+
+
 def said(age_s=1.0, running=True, other_sensor=None, overview=(), **window):
     known = Memory().overview() | dict(overview)
     window = last_window() | window
@@ -58,18 +62,35 @@ def test_a_doubtful_or_provisional_baseline_is_named_while_it_is_in_use():
     assert "provisional" in notes[0] and "doubtful" in notes[1] and "BPFO 107 Hz" in notes[1]
 
 
-def test_an_alarm_of_another_kind_does_not_blame_the_bearing():
-    alarm = {"label": "unlocated", "kind": "unbalance", "part": None, "severity": "warning", "reason": "1 x"}
-    found = said(overview={"alarm": alarm})
-    assert found.headline == "Alarm: unbalance" and "bearing" not in found.action
-
-
 def test_an_alarm_stands_when_monitoring_has_ended():
-    alarm = {"label": "cage", "kind": "cage", "part": None, "severity": "danger", "reason": "FTF"}
-    found = said(running=False, overview={"alarm": alarm})
+    found = said(
+        running=False, overview={"alarm": {"kind": "cage"}, "findings": [standing("cage", "danger")]}
+    )
     assert (found.tone, found.headline, found.reasons) == ("danger", "Danger: cage fault", ("FTF",))
     assert found.action.startswith("Stop the machine")
     assert "may have grown worse" in found.notes[0]
+
+
+def test_each_finding_has_its_own_advice_and_one_heard_from_elsewhere_yields_the_headline():
+    findings = [
+        standing("outer", "danger", heard_from="motor"),
+        standing("unbalance", "warning", part="<fan>"),
+    ]
+    found = said(overview={"alarm": {"kind": "outer"}, "findings": findings})
+    assert found.headline == "Alarm: unbalance at <fan>"
+    assert "balanced" in found.action
+    assert "bearing" not in found.action
+    assert found.others[0].advice.startswith("Heard from motor")
+
+
+def test_the_velocity_spectrum_reads_mm_per_s_and_names_the_marked_finding_as_text():
+    sample = first_sample("misalignment")
+    spectra = analyse(sample, "normal", 1780.0, healthy_memory())
+    assert spectra.velocity.hz[spectra.velocity.values.argmax()] == pytest.approx(2 * 1780 / 60, abs=0.5)
+    assert spectra.velocity.values.max() == pytest.approx(6, rel=0.1)
+    findings = [standing("misalignment", "warning", part="<b>", lines_hz=[59.3, 1e6])]
+    html = render("evidence", evidence=Evidence(MACHINE, sample, "", spectra, findings=findings), number=0)
+    assert "misalignment at &lt;b&gt;" in html
 
 
 def test_a_tone_of_1_g_reads_0_7_g_in_the_spectrum():

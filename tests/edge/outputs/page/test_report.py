@@ -16,7 +16,13 @@ from edge.recordings.writer import write_wav
 from edge.simulation.stream import Condition
 
 GREEN = "rgb(31, 122, 74)"
-CHARTS = ["Waveform", "Spectrum", "Envelope spectrum", "Trends of velocity, fault evidence and ScoreODS"]
+CHARTS = [
+    "Waveform",
+    "Spectrum",
+    "Velocity spectrum",
+    "Envelope spectrum",
+    "Trends of velocity, fault evidence and ScoreODS",
+]
 FAULTY, HEALTHY, STILL = Condition(faults={"inner": 0}), Condition(), Condition(rpm=0)
 
 
@@ -105,7 +111,7 @@ def test_recordings_are_listed_worst_first_and_an_unreadable_one_is_named(record
     broken.write_bytes(b"RIFF")
     assert report(recordings / "good.wav", broken, *recordings.glob("<*"), *OPTIONS, "--out", out) == 1
     page = visit(out.as_uri())
-    headlines = ["Alarm: inner race fault", "No verdict", "No bearing fault found"]
+    headlines = ["Alarm: inner race fault", "No verdict", "No fault found"]
     expect(page.locator(".points .headline")).to_have_text(headlines)
     expect(page.locator(".points .name").first).to_contain_text("<img src=x onerror=alert(1)>.wav")
     assert charts(page) == 2 * CHARTS
