@@ -100,6 +100,9 @@ class Pauses:
         self._count += count
         if count and (self._first is None or self._first[0] == self._now_s):
             self._first = self._now_s, self._count
+        # Lines from a pipe have no times of arrival, so the first wait also ends by their number.
+        if not self._silences and self._count > _FIRST_WAIT_S * (self._stated_hz or math.inf):
+            self._wait_until_s = 0.0
         if self._open:
             self._open.backlog += count
             self._open.backlog_s = self._now_s - self._open.ended_s

@@ -20,6 +20,7 @@ from firmware_bridge.lines.clock import (
     split_at_holes,
 )
 from firmware_bridge.lines.form import Floats
+from firmware_bridge.lines.labels import shared_units
 from firmware_bridge.lines.units import acceleration, seconds_per, symbol, unit_in
 from firmware_bridge.stream import Gap, Notice
 
@@ -86,7 +87,8 @@ class Roles:
 
 def units_of(signals: Sequence[Head], common: str | None) -> list[str | None]:
     """A unit that is stated for all is not that of raw counts beside converted values."""
-    own = [head.unit or unit_in(head.name) for head in signals]
+    names = [head.name for head in signals]
+    own = shared_units(names, [head.unit or unit_in(head.name) for head in signals])
     if common and not seconds_per(common):
         raw = [bool(_RAW.search(head.name)) or not (np.nan_to_num(head.values) % 1).any() for head in signals]
         flat = [np.ptp(head.values) == 0 for head in signals]  # as a dead axis is

@@ -29,6 +29,7 @@ _SIGNATURES = (
     (rb"(\xef\xbb\xbf)?LabVIEW Measurement", "lvm.read_lvm"),
     (rb"\s*    -1 *\r?\n +\d+(b.*| *)\r?\n(?! *[-+.\d]+ *\r?\n *[-+.\d]+ *\r?\n)", "uff.read_uff"),
 )
+JSON_REMARK = re.compile(r"^(```|//|#).*", re.MULTILINE)  # as editors and chats put them around a document
 _JSON = re.compile(r"""\s*(\{\s*"|\[\s*([\[{]|-?\d[-+.\deE]*\s*,))""")
 # MAT v4 has no signature. The others are here so that a damaged file is not taken for text.
 _SUFFIXES = {".mat": "matlab.read_mat", ".wav": "audio.read_audio", ".flac": "audio.read_audio"}
@@ -63,7 +64,7 @@ def read_format(file: Path, unpacked: bool = False) -> Contents:
     reader = next((reader for signature, reader in _SIGNATURES if re.match(signature, head, re.DOTALL)), None)
     if reader is None:
         refuse_foreign(file, head)
-        is_json = _JSON.match(head.decode(json.detect_encoding(head), "replace"))
+        is_json = _JSON.match(JSON_REMARK.sub("", head.decode(json.detect_encoding(head), "replace")))
         reader = _SUFFIXES.get(file.suffix.lower(), "json_files.read_json" if is_json else "text.read_text")
     module, name = reader.split(".")
     function = getattr(importlib.import_module(f"edge.recordings.{module}"), name)

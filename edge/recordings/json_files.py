@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from edge.recordings.contents import Contents, check_size
+from edge.recordings.formats import JSON_REMARK
 from edge.recordings.table import open_text
 from edge.recordings.text import read_text
 from edge.recordings.variables import from_json, gather_variables
@@ -27,7 +28,7 @@ def read_json(path: Path) -> Contents:
         check_size(path.stat().st_size, MAX_JSON_BYTES)
         text += file.read()
     try:
-        document = json.loads(text)
+        document = json.loads(JSON_REMARK.sub("", text))
     except json.JSONDecodeError as error:
         if error.msg == "Extra data" or (error.lineno == 1 and "}\n{" in text):
             return read_text(path)  # a line of settings above a table, or a first line that was cut

@@ -56,7 +56,7 @@ def find_buffers(columns: Sequence[Column], rows: Floats) -> Buffers | None:
     rows = np.nan_to_num(rows, posinf=0, neginf=0).clip(-1e30, 1e30)
     places = np.array(list(stems.values())).T
     if len(stems) == 1:
-        places = _without_labels(places[:, 0], rows)
+        places = _whole_samples(_without_labels(places[:, 0], rows), rows)
         axes = interleaved_axes(rows[:, places])
         places = places.reshape(-1, axes or 1)
         names = [
@@ -98,6 +98,22 @@ def _without_labels(places: NDArray[np.intp], rows: Floats) -> NDArray[np.intp]:
 
     first = sum(np.cumprod([is_foreign(rows[:, place]) for place in places[:3]]))
     return places[first : len(places) - is_foreign(rows[:, places[-1]])]
+
+
+def _whole_samples(places: NDArray[np.intp], rows: Floats) -> NDArray[np.intp]:
+    """Where three axes take turns and a number or two are left over, leave out those that fit no axis."""
+    extra = len(places) % 3
+    inner = places[2 : 2 + (len(places) - 4) // 12 * 12]
+    if not extra or interleaved_axes(rows[:, inner]) != 3:
+        return places
+    ways = [places[first : first + len(places) - extra] for first in range(extra + 1)]
+    fitting = [way for way in ways if _alike(rows[:, way].reshape(len(rows), -1, 3))]
+    if len(fitting) != 1:
+        raise AmbiguousRowsError(
+            f"its rows seem to be buffers of three axes, but {len(places)} numbers are no whole number of "
+            "samples. Remove the other columns, or put one sample on each line."
+        )
+    return fitting[0]
 
 
 def _alike(samples: Floats) -> bool:

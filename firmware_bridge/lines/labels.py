@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from itertools import groupby
 
 from firmware_bridge.channels import array_name, is_clock
 from firmware_bridge.lines.units import is_unit, seconds_per
@@ -46,22 +45,34 @@ def run_names(label: str, count: int) -> list[str]:
     return [f"{label} {axis}" for axis in axes] + [f"{label}.{at}" for at in range(len(axes), count)]
 
 
-def shared_units(names: Sequence[str], units: Sequence[str | None], cells: Sequence[str]) -> list[str | None]:
-    """A unit after the last axis is that of the same sensor's other axes, and of no other number."""
+def shared_units(
+    names: Sequence[str], units: Sequence[str | None], cells: Sequence[str] = ()
+) -> list[str | None]:
+    """The unit of one axis is that of the same sensor's other axes, and of no other number.
+
+    Of numbers without names, it is that of the two before, if `cells` shows that they are printed alike.
+    """
     shared = list(units)
-    for last, unit in enumerate(units):
-        if not unit or seconds_per(unit):
-            continue
-        group = [last]
-        while (at := group[-1] - 1) >= 0 and not units[at] and _stem(names[at]) == _stem(names[last]):
-            repeated = names[at] in (names[member] for member in group[:3]) if names[at] else len(group) == 3
-            if repeated:
-                break
-            group.append(at)
-        alike = len(list(groupby("." in cells[at] for at in group))) == 1
-        for at in group if names[last] or (len(group) == 3 and alike) else ():
-            shared[at] = unit
+    groups: list[list[int]] = []
+    for at, name in enumerate(names):
+        others = [_bare(names[member]) for member in groups[-1][:3]] if groups else []
+        if name and others and _stem(_bare(name)) == _stem(others[0]) and _bare(name) not in others:
+            groups[-1].append(at)
+        else:
+            groups.append([at])
+        unnamed = at >= 2 and cells and not any([*names[at - 2 : at + 1], *units[at - 2 : at]])
+        if unnamed and units[at] and len({"." in cell for cell in cells[at - 2 : at + 1]}) == 1:
+            groups[-1] = [at - 2, at - 1, at]
+    for group in groups:
+        stated = {units[at] for at in group} - {None}
+        if len(stated) == 1 and not seconds_per(unit := stated.pop()):
+            for at in group:
+                shared[at] = unit
     return shared
+
+
+def _bare(name: str) -> str:
+    return re.sub(r" ?[(\[][^\d()\[\]][^()\[\]]*[)\]]", "", name)
 
 
 def _words(label: str) -> list[str]:

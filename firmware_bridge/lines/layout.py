@@ -22,6 +22,8 @@ from firmware_bridge.lines.turns import refuse_long_format
 Rewrite = tuple[re.Pattern[str], str]
 
 _MONITOR_STAMP = re.compile(r"^\d\d:\d\d:\d\d\.\d{3} -> ", re.MULTILINE)  # the Arduino IDE's
+_STRAY_END = re.compile(r"^[^,;]*\d[,;] ?$")  # a mark that ends the line, and separates nothing
+_LAST_MARK = re.compile(r"[,;] ?$", re.MULTILINE)
 _COMMA = re.compile(r"(?<=\d),(?=\d)")
 _LABEL = re.compile(
     r"(?<![\w.])[^\W\d][\w)\]'\"]*(?:[ \[]\d+\]?(?!:\d\d:))? ?[:=][\s(\[]*[-+.\d]"
@@ -62,6 +64,8 @@ def find_layout(lines: Sequence[str], *, live: bool = False) -> LineLayout:
     """`live` lines come from a sketch: they have decimal points, and any that differs has been damaged."""
     late = _late(lines)
     rewrites: list[Rewrite] = [(_MONITOR_STAMP, "")] if _mostly(_MONITOR_STAMP, late) else []
+    if sum(map(bool, map(_STRAY_END.match, late))) > len(late) / 2:
+        rewrites.append((_LAST_MARK, ""))
     if rewrites:
         lines = [_rewritten(line, rewrites) for line in lines]
         late = _late(lines)

@@ -10,6 +10,7 @@ import numpy as np
 from firmware_bridge.channels import is_clock
 from firmware_bridge.errors import UserError
 from firmware_bridge.lines.form import BadLine, Floats, Unfinished
+from firmware_bridge.lines.labels import shared_units
 from firmware_bridge.lines.layout import LineLayout, find_layout
 from firmware_bridge.lines.live_clock import LineClock, find_clocks
 from firmware_bridge.lines.remarks import DEVICE_ERROR, is_remark
@@ -124,9 +125,8 @@ class TextDecoder(Decoder):
             if not is_clock(names[found.column]):
                 names[found.column] = "counter" if found.counts_lines else "time"
         clock = max(clocks, key=lambda found: found.counts_lines, default=None)
-        units = tuple(
-            column.unit or unit_in(name) or layout.unit for column, name in zip(columns, names, strict=True)
-        )
+        own = [column.unit or unit_in(name) for column, name in zip(columns, names, strict=True)]
+        units = tuple(unit or layout.unit for unit in shared_units(names, own))
         self.recognised, self.doubt = True, ""
         self.buffer = len(layout.buffers.places) if layout.buffers else None
         self._lines = _Lines(layout, clock, trusted=has_header)

@@ -146,6 +146,11 @@ def test_samples_that_are_held_back_come_out_with_a_gap_when_the_sensor_is_unplu
     assert items[-1] == Gap(0, "unplugged")
 
 
+def test_lines_without_times_of_arrival_are_not_held_back_for_good():
+    receiver = Receiver(Link("pipe", rate_hz=2000))
+    assert len(values(receiver.feed(b"".join(lines(noise(2100, 1))), 0.0))) == 2098
+
+
 def test_record_saves_a_block_wise_sensor_with_its_gaps_and_asks_for_the_rate(tmp_path):
     _, rows, _ = sketch(ringing(120_000, 1), [1024] * 60, 0.12)
     parts = [b"".join(rows[at : at + 128]) for at in range(0, len(rows), 128)]

@@ -65,6 +65,12 @@ def test_a_doubtful_document_is_refused_with_its_cause(tmp_path, play, noise, sp
         play(tmp_path / "a", rate_hz=3200)
 
 
+@pytest.mark.parametrize("form", ["// pump 3\n{}", "```json\n{}\n```\n"])
+def test_a_remark_around_a_document_is_passed_over(tmp_path, play, noise, form):
+    (tmp_path / "a").write_text(form.format(json.dumps(edge_impulse(noise.tolist()))))
+    np.testing.assert_allclose(play(tmp_path / "a").samples, noise, atol=1e-6)
+
+
 LEAVES = st.sampled_from([None, True, 0.5, -3, "g", "10:00:00", [0.5, -1.5] * 40])
 KEYS = st.sampled_from(["x", "fs", "unit", "name", "data", "columns", "0", "1"])
 

@@ -185,6 +185,7 @@ def test_a_header_gives_rate_and_speed(tmp_path, noise, note, rate_hz, rpm):
         (["x_ms2,y_ms2,z_ms2"], "{},{},{}", ["x_ms2", "y_ms2", "z_ms2"], "m/s2", 1),
         (["Time unit: ms", "Y unit: mg", "x,y,z"], "{},{},{}", "xyz", "g", 1e-3),
         (["# acceleration in mm/s^2", "x,y,z"], "{},{},{}", "xyz", "m/s2", 1e-3),
+        (["x,y,z (g)"], "{},{},{}", ["x", "y", "z (g)"], "g", 1),
         (["sample"], "{}", ["sample"], None, 1),
         (["0,1,2"], "{},{},{}", ["ch0", "ch1", "ch2"], None, 1),
     ],

@@ -53,11 +53,24 @@ def test_three_axes_without_gravity_are_still_told_apart(tmp_path):
         (",".join(["time", *(f"{axis}{n}" for n in range(64) for axis in "xyz"), "label"]), "{n},{row},ok"),
         (",".join(map(str, range(192))), "{row}"),
         ("", "{n},{row},{label}"),
+        ("", "{row},{speed}"),
+        ("", "{speed},{row}"),
+        ("", "{spaced};"),
         ("", "2026-01-31 10:{n:02}:00,{row}"),
         ("", '{{"fs": 3200, "x": {x}, "y": {y}, "z": {z}}}'),
         ("", '{{"seq": {n}, "values": {samples}}}'),
     ],
-    ids=["named", "numbered", "counted and classed", "dated", "JSON by axis", "JSON by sample"],
+    ids=[
+        "named",
+        "numbered",
+        "counted and classed",
+        "a reading last",
+        "a reading first",
+        "ended",
+        "dated",
+        "JSON by axis",
+        "JSON by sample",
+    ],
 )
 def test_a_buffers_time_and_class_are_no_samples(tmp_path, header, form):
     signal = buffers(64, 3)
@@ -65,6 +78,8 @@ def test_a_buffers_time_and_class_are_no_samples(tmp_path, header, form):
         form.format(
             n=n,
             label=n % 3,
+            speed=1480.5 + n * 7 % 40 / 4,
+            spaced=" ".join(map(str, each.ravel().tolist())),
             row=",".join(map(str, each.ravel().tolist())),
             samples=json.dumps(each.tolist()),
             **dict(zip("xyz", each.T.tolist(), strict=True)),

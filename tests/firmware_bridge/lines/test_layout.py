@@ -40,6 +40,7 @@ FORMS = {
     "({x}, {y}, {z})": None,
     "[{x}, {y}, {z}]": None,
     "{x}|{y}|{z}": None,
+    "X (g): {x}, Y: {y}, Z: {z}": "g",
     "{x}, {y}\t{z}": None,
     "{x} {y} {z} m/s2": "m/s2",
     "{X};{Y};{Z}": None,
