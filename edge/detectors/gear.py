@@ -44,7 +44,8 @@ def detect(seen: Observation) -> Iterator[Finding]:
     analysis, tones = seen.analysis, seen.tones
     if not (analysis.machine.gears and tones.speed_known):
         return
-    knocking = analysis.impulsiveness > (0.0 if tones.healthy else _IMPULSIVE)
+    # Any impacts come once a turn if the speed was taken from them.
+    knocking = not tones.speed_is_foreign and (bool(tones.healthy) or analysis.impulsiveness > _IMPULSIVE)
     screen = _screen(
         tones.healthy,
         analysis.machine.gears,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from edge.detectors.finding import Finding, Indicator
 from edge.indicators.levels import zone
 from edge.indicators.tones import LEAST_SHARE, Line, Tones, total
+from edge.indicators.velocity import TOP_HZ
 from edge.records import Grade
 
 _MAIN_SHARE = 0.5  # of an axis's power: such a family answers for the zone of the whole
@@ -58,13 +59,15 @@ def grade(tones: Tones, lines: Sequence[Line], demands: Demands = USUAL) -> Grad
         return None
     family = total(lines)
     axes = sorted(range(len(family.power)), key=lambda axis: -family.power[axis])
-    return next(filter(None, (_on_axis(tones, family, axis, demands) for axis in axes)), None)
-
-
-def _on_axis(tones: Tones, family: Line, axis: int, demands: Demands) -> Graded | None:
-    power, limits = float(family.power[axis]), tones.analysis.machine.zone_limits_mm_s
     # A line outside the band of the overall velocity adds to the whole that it is a share of.
-    overall = tones.overall[axis] + (power if family.hz < tones.start_hz else 0)
+    outside = [line.power for line in lines if not tones.start_hz <= line.hz <= TOP_HZ]
+    wholes = [tones.overall[axis] + sum(float(power[axis]) for power in outside) for axis in axes]
+    graded = (_on_axis(tones, family, axis, whole, demands) for axis, whole in zip(axes, wholes, strict=True))
+    return next(filter(None, graded), None)
+
+
+def _on_axis(tones: Tones, family: Line, axis: int, overall: float, demands: Demands) -> Graded | None:
+    power, limits = float(family.power[axis]), tones.analysis.machine.zone_limits_mm_s
     share = min(power / overall, 1.0)
     if overall < _QUIET_AXIS * max(tones.overall) or share < LEAST_SHARE:
         return None

@@ -20,7 +20,6 @@ from edge.machine.attribution import attribute, fault_orders
 from edge.machine.components import Machine, Shaft
 from edge.model.bundle import Model
 
-_OWN_WINDOW_TURNS = 24  # a shaft that makes fewer in one window pools windows
 _JUDGED_EVERY_TURNS = 8
 _SLIP = 0.022
 _SAME = 0.012  # rates that are closer are one
@@ -48,7 +47,7 @@ class OtherShafts:
         self._end_s = start_s + seconds
         found, sizes = [], None
         for shaft in shafts:
-            if shaft not in self._slow and analysis.revolutions * shaft.ratio >= _OWN_WINDOW_TURNS:
+            if shaft not in self._slow and analysis.revolutions * shaft.ratio >= LEAST_TURNS:
                 found.append(self._in_this_window(analysis, shaft, band))
                 continue
             slow = self._slow.setdefault(shaft, _SlowShaft())
@@ -135,8 +134,12 @@ def _peak(row: Floats, at: float) -> tuple[float, int]:
 def _made_elsewhere(main: Analysis, hz: float, bin_hz: float) -> bool:
     """Whether the main shaft, one of its bearings, or another component has a line at this rate."""
     rates_hz = [q * main.shaft_hz for each in main.machine.bearings for q in (each.bpfo, each.bpfi)]
-    if any(abs(hz / (k * rate_hz) - 1) < _SAME for rate_hz in rates_hz for k in (1, 2, 3)):
-        return True
+    row = impact_lines(main)
+    for rate_hz in rates_hz:
+        multiple = max(round(hz / rate_hz), 1)
+        heard = multiple == 1 or _peak(row, rate_hz / main.envelopes.bin_hz)[0] > _LINE
+        if heard and abs(hz / (multiple * rate_hz) - 1) < _SAME:
+            return True
     if hz > main.shaft_hz / 2 and abs(hz - round(hz / main.shaft_hz) * main.shaft_hz) < bin_hz:
         return True
     return attribute(replace(main.machine, shafts=(), belt=None), main.shaft_hz, hz, bin_hz).kind is not None

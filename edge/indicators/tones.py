@@ -117,6 +117,12 @@ class Tones:
         return strongest.hz / multiple if strongest and amplitudes.any() else float(rates_hz[best])
 
     @property
+    def speed_is_foreign(self) -> bool:
+        """Neither the stated speed nor a learned one, so it may be the rate of something else."""
+        learned = self.band is not None and self.band.distance(self.analysis.shaft_hz) <= BAND_WIDTH
+        return not learned and _is_off_stated(self.analysis)
+
+    @property
     def knocking(self) -> bool:
         """Whether there are impacts that the baseline does not have."""
         return self.band is not None and (
@@ -193,14 +199,19 @@ def total(lines: Sequence[Line]) -> Line:
     return Line(lines[0].hz, *powers)
 
 
+def _is_off_stated(analysis: Analysis) -> bool:
+    rpm = analysis.machine.rpm
+    return rpm is not None and abs(log(60 * analysis.shaft_hz / rpm)) > _OFF_STATED
+
+
 def _allowance_db(analysis: Analysis, learned_hz: float) -> float:
     """How much of a rise the difference in speed explains."""
     decades = log10(analysis.shaft_hz / learned_hz)
     allowance_db = _PER_DECADE_DB * max(decades, 0)
     if abs(log(analysis.shaft_hz / learned_hz)) <= BAND_WIDTH:
         return allowance_db
-    if (rpm := analysis.machine.rpm) and abs(log(60 * analysis.shaft_hz / rpm)) > _OFF_STATED:
-        return _ANY_RISE_DB  # neither the stated speed nor a learned one: it may be a neighbour's line
+    if _is_off_stated(analysis):
+        return _ANY_RISE_DB  # the line may be a neighbour's
     return allowance_db + _RESONANCE_DB + _RESONANCE_PER_DECADE_DB * abs(decades)
 
 

@@ -1,6 +1,8 @@
+import re
+
 import numpy as np
 import pytest
-from findings import SHAFT_HZ, healthy, named, shaking
+from findings import SHAFT_HZ, found, healthy, named, shaking
 
 
 @pytest.mark.parametrize(("mm_s", "severity"), [(1.8, "watch"), (3.2, "warning"), (6, "danger")])
@@ -36,3 +38,9 @@ def test_lines_that_vary_with_load_and_speed_are_no_finding(seed):
 
 def test_several_faults_at_once_are_each_a_finding():
     assert named(shaking((1, 5), (7, 3.4)), healthy()) == [("unbalance", "danger"), ("vanes", "warning")]
+
+
+def test_a_family_that_starts_below_the_velocitys_band_is_counted_once():
+    (finding,) = found(shaking((0.28, 1), (0.56, 6), (1.12, 2)), healthy())
+    assert finding["kind"] == "belt"
+    assert re.search(r" (9\d|100)% of the velocity", finding["evidence"])

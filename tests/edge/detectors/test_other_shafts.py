@@ -47,3 +47,10 @@ def test_a_shaft_at_10_rpm_is_judged_from_pooled_windows(damaged, parts):
     monitor.feed(Block(samples.astype(np.float32)[:, None]))
     findings = monitor.end()[-1]["findings"]
     assert [(each["kind"], each["part"]) for each in findings if each["part"]] == parts
+
+
+def test_a_fault_at_twice_the_rate_of_a_sound_main_bearing_is_found():
+    ratio = 2 * BEARING.bpfo / FAN.bpfo
+    machine = assembled(Machine(RPM), [(BEARING, ""), (FAN, str(ratio))])
+    findings = found(knocking(ratio * FAN.bpfo, 2.2), machine=machine)
+    assert ("outer", "fan") in [(each["kind"], each["part"]) for each in findings]
