@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from edge.detectors.finding import Finding
-from edge.detectors.grading import grade
+from edge.detectors.grading import USUAL, Demands, grade
 from edge.detectors.observation import Observation
 from edge.indicators.tones import SHAFT_HARMONICS, Line, Tones
 from edge.machine.components import MAINS_HZ, Shaft
@@ -49,7 +49,7 @@ def _looseness(tones: Tones, shaft: Shaft, hz: float, lines: dict[float, Line]) 
     if len(higher) < _MANY or sum(powers) < _LOOSE_SHARE * added or sum(powers[:-1]) < 0.3 * sum(powers):
         return None
     grown = [line for line in lines.values() if line.grown]
-    if not (graded := grade(tones, grown)):
+    if not (graded := grade(tones, grown, _demands(shaft))):
         return None
     halves = ", with half orders" if any(k % 1 for k in higher) else ""
     what = f"{len(grown)} harmonics of {_speed(shaft)} ({hz:.1f} Hz){halves}"
@@ -59,13 +59,13 @@ def _looseness(tones: Tones, shaft: Shaft, hz: float, lines: dict[float, Line]) 
 def _first_two(tones: Tones, shaft: Shaft, hz: float, lines: dict[float, Line]) -> Finding | None:
     once, twice = (lines[k].excess if k in lines else 0.0 for k in (1, 2))
     part = shaft.name or None
-    if twice > _MISALIGNED * once and (graded := grade(tones, [lines[2]])):
+    if twice > _MISALIGNED * once and (graded := grade(tones, [lines[2]], _demands(shaft))):
         remark = ""
         if tones.near(lines[2].hz, [2 * mains_hz for mains_hz in MAINS_HZ]):
             remark = "Twice the mains frequency lies there too: only it ends the moment the power is cut"
         family = [lines[k] for k in (1, 2, 3, 4) if k in lines and (k == 2 or lines[k].grown)]
         return graded.finding("misalignment", part, f"2 x {_speed(shaft)} ({2 * hz:.1f} Hz)", family, remark)
-    if once and (graded := grade(tones, [lines[1]])):
+    if once and (graded := grade(tones, [lines[1]], _demands(shaft))):
         remark = "One sensor cannot tell it from a bent shaft or an eccentric pulley"
         if twice > _TRACE * once and lines[2].grown:
             remark = "2 x is high too, as with a bent shaft or some misalignment"
@@ -73,6 +73,11 @@ def _first_two(tones: Tones, shaft: Shaft, hz: float, lines: dict[float, Line]) 
         family = [line for k, line in lines.items() if k == 1 or (line.grown and line.excess < once)]
         return graded.finding("unbalance", part, f"1 x {_speed(shaft)} ({hz:.1f} Hz)", family, remark)
     return None
+
+
+def _demands(shaft: Shaft) -> Demands:
+    """A slow wheel's own line follows the torque more than its balance, so it must grow markedly."""
+    return Demands(share=float("inf")) if shaft.ratio < 1 and not shaft.tolerance else USUAL
 
 
 def _speed(shaft: Shaft) -> str:
