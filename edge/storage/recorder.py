@@ -14,7 +14,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -229,7 +229,7 @@ class Recorder:
     ) -> None:
         """Call it before reporting the records, and go on from `self.memory`."""
         if memory is not self.memory:
-            self._progressed |= _progress(memory) != _progress(self.memory)
+            self._progressed |= bool(_progress(memory) - _progress(self.memory))
             self.memory, self._overview = memory, memory.overview()
             self._urgent |= _milestones(self._overview) != self._saved_milestones
         window, wall = None, self._clock.wall()
@@ -247,9 +247,10 @@ class Recorder:
         self._save_what_is_due()
 
     def _add_window(self, window: WindowRecord, wall: float) -> None:
-        if self._latest is None or self._latest["window"]["state"] != window["state"]:
+        states = {self._latest["window"]["state"] if self._latest else None, window["state"]}
+        if len(states) > 1:
             self._due.pop("live signal", None)
-            self._signal_wanted = True
+            self._signal_wanted |= states != {"learning", "ok"}
         self._latest_at, self._unshown = self._clock.steady(), True
         if window["label"]:
             self._verdict_at = self._latest_at
@@ -330,7 +331,10 @@ class Recorder:
                 self._catch_up()
                 must = self._asked or _milestones(self._overview) != self._saved_milestones
                 with_memory = self.memory is not self._saved_memory and (must or bool(self._for_memory))
-                memory_bytes = store_memory(database, self.memory) if with_memory else 0
+                # A drive has many speeds. Beyond the first, an unfinished one is saved on closing.
+                spared = self.memory.drafts and self.memory.bands and not self._asked
+                memory = replace(self.memory, drafts=()) if spared else self.memory
+                memory_bytes = store_memory(database, memory) if with_memory else 0
                 database.set_facts(self._facts)
                 database.add_events(self._events)
                 if self._sent:
@@ -340,7 +344,7 @@ class Recorder:
                 revision = database.revision()
             self._revision = revision
             if with_memory:
-                self._saved_memory, self._saved_milestones = self.memory, _milestones(self._overview)
+                self._saved_memory, self._saved_milestones = memory, _milestones(self._overview)
                 self._for_memory.spend(0 if must else memory_bytes)
                 self._progressed = False
             self._facts, self._events, self._sent, self._asked = {}, [], set(), False
@@ -389,10 +393,11 @@ def _milestones(overview: Any) -> tuple[object, ...]:
     return alarms, [(band["rpm"], band["adaptations"]) for band in overview["bands"] if band["commissioned"]]
 
 
-def _progress(memory: Memory) -> tuple[object, ...]:
+def _progress(memory: Memory) -> set[object]:
     """What lets runs add up that each end in a power cut, as where the device is fed by the machine."""
     counts = [(c.kind, c.part, c.severity or min(c.sightings, _COUNTS_SAVED)) for c in memory.conditions]
-    return counts, sum(draft.reference.windows // _DRAFT_WINDOWS_SAVED for draft in memory.drafts)
+    steps = [draft.reference.windows // _DRAFT_WINDOWS_SAVED for draft in memory.drafts if not memory.bands]
+    return {*counts, *filter(None, steps)}
 
 
 def _most_dispensable(events: Iterable[StoredEvent]) -> StoredEvent:
