@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import exp
 from statistics import median
 
 from edge.baseline.bands import BAND_WIDTH, Band
@@ -43,7 +44,9 @@ class Signs:
         top_hz = min(analysis.top_hz, band.reference.top_hz)
         analysis = analysis if analysis.top_hz == top_hz else analysis.within(top_hz)
         in_band = band.distance(analysis.shaft_hz) <= BAND_WIDTH
-        return cls.of(model, analysis, narrowed(band, model, top_hz), in_band)
+        signs = cls.of(model, analysis, narrowed(band, model, top_hz), in_band)
+        # The further the speed, the less the baseline says of how impulsive the healthy machine is.
+        return replace(signs, impulsiveness=signs.impulsiveness * exp(-band.distance(analysis.shaft_hz) / 2))
 
     @property
     def beyond_load(self) -> str | None:

@@ -274,7 +274,10 @@ def _is_of(draft: Draft, history: _History) -> bool:
 
 def _with_draft(memory: Memory, history: _History, draft: Draft | None) -> Memory:
     others = [each for each in memory.drafts if not _is_of(each, history)]
-    drafts = tuple([*others, draft] if draft else others)[-_DRAFTS_KEPT:]
+    if draft and len(others) >= _DRAFTS_KEPT:  # the loudest stays, as it tells the machine from a neighbour
+        loudest = max(others, key=lambda each: each.reference.quiet_db)
+        others.remove(next(each for each in others if each is not loudest))
+    drafts = (*others, draft) if draft else tuple(others)
     return memory if drafts == memory.drafts else replace(memory, drafts=drafts)
 
 

@@ -24,10 +24,15 @@ class StartWatch:
     def __init__(self) -> None:
         self._shown_db, self._windows_since = 0.0, _SHOWN_FOR_WINDOWS
 
-    def has_started(self, diagnosis: Diagnosis) -> bool:
+    def has_started(self, diagnosis: Diagnosis, memory: Memory) -> bool:
         """`diagnosis` is against the provisional baseline. A faint trace of the speed comes and goes."""
         assert diagnosis.band is not None and diagnosis.distance is not None
         level_db = overall_db(diagnosis.analysis)
+        # A louder signal that was heard before the baseline's is the machine, with or without a trace.
+        least_db = diagnosis.band.reference.quiet_db + NO_LOAD_DROP_DB
+        heard_db = (draft.reference.quiet_db for draft in memory.drafts)
+        if any(db > least_db and abs(level_db - db) < NEIGHBOUR_DB for db in heard_db):
+            return True
         self._windows_since += 1
         if shows_stated_speed(diagnosis.analysis):
             self._shown_db, self._windows_since = level_db, 0

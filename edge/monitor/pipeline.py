@@ -155,7 +155,7 @@ class Monitor:
         elsewhere = self._other_shafts.findings(analysis, band, window.t)
         diagnosis = self._against(analysis, band, measurement.zoned_unit, elsewhere, events)
         provisional = diagnosis.band is not None and diagnosis.band.stage == "provisional"
-        if provisional and self._start_watch.has_started(diagnosis):
+        if provisional and self._start_watch.has_started(diagnosis, memory):
             band = memory.without_provisional().nearest(analysis.shaft_hz)
             diagnosis = self._against(analysis, band, measurement.zoned_unit, elsewhere, events)
         if still := why_stopped(self._model, diagnosis, memory, intake.format.unit):

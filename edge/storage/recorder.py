@@ -38,7 +38,7 @@ POLL_EVERY_S = 0.25
 LIVE_SIGNAL_EVERY_S = 5.0
 SAVED_SIGNAL_EVERY_S = 6 * 3600.0
 COMMIT_BYTES = 32_000  # the pages that the smallest commit touches, in the journal and the database
-ALLOWANCE_BYTES_A_DAY = 1_500_000  # for events; as much again for raw signal, and for the memory
+ALLOWANCE_BYTES_A_DAY = 1_500_000  # for events; as much again for the memory, and half for raw signal
 CAPTURE_BYTES_A_DAY = 8_000_000  # once an alarm that comes and goes has used up the captures' whole budget
 REPEATS_KEPT = 50  # routine events of one name between periodic commits
 UNSAVED_EVENTS_KEPT = 1000
@@ -69,8 +69,9 @@ class Recorder:
         self._signal_wanted = self._urgent = self._unshown = False
         self._progressed = False
         self._asked = False  # to save the memory whatever the allowance, as a person is about to act on it
-        self._for_events, self._for_signal, self._for_memory = (
-            Allowance(self._clock.steady, ALLOWANCE_BYTES_A_DAY, ALLOWANCE_BYTES_A_DAY / 2) for _ in range(3)
+        self._for_events, self._for_memory, self._for_signal = (
+            Allowance(self._clock.steady, daily, daily / 2)
+            for daily in (ALLOWANCE_BYTES_A_DAY, ALLOWANCE_BYTES_A_DAY, ALLOWANCE_BYTES_A_DAY / 2)
         )
         self._for_captures = Allowance(self._clock.steady, CAPTURE_BYTES_A_DAY, BUDGET_BYTES)
         now = self._latest_at = self._clock.steady()
@@ -330,10 +331,12 @@ class Recorder:
             with database.transaction(write=True):
                 self._catch_up()
                 must = self._asked or _milestones(self._overview) != self._saved_milestones
-                with_memory = self.memory is not self._saved_memory and (must or bool(self._for_memory))
                 # A drive has many speeds. Beyond the first, an unfinished one is saved on closing.
                 spared = self.memory.drafts and self.memory.bands and not self._asked
                 memory = replace(self.memory, drafts=()) if spared else self.memory
+                saved = vars(self._saved_memory)
+                differs = any(value is not saved[name] for name, value in vars(memory).items())
+                with_memory = differs and (must or bool(self._for_memory))
                 memory_bytes = store_memory(database, memory) if with_memory else 0
                 database.set_facts(self._facts)
                 database.add_events(self._events)
@@ -345,8 +348,8 @@ class Recorder:
             self._revision = revision
             if with_memory:
                 self._saved_memory, self._saved_milestones = memory, _milestones(self._overview)
-                self._for_memory.spend(0 if must else memory_bytes)
-                self._progressed = False
+                self._for_memory.spend(0 if must else 2 * memory_bytes)  # the journal takes as much again
+            self._progressed &= differs and not with_memory
             self._facts, self._events, self._sent, self._asked = {}, [], set(), False
             if periodic:
                 self._trend.unsaved.clear()
