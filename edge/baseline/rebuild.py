@@ -8,7 +8,7 @@ from __future__ import annotations
 import weakref
 from dataclasses import replace
 
-from edge.baseline.bands import Band, Reference, Step
+from edge.baseline.bands import Band, Draft, Reference, Step
 from edge.baseline.commissioning import doubtful_lines, head_refused
 from edge.baseline.drift import DRIFT_LIMIT
 from edge.baseline.healthy_lines import KnownLines
@@ -34,11 +34,21 @@ def fitted(memory: Memory, model: Model, bearings: tuple[Bearing, ...] = ()) -> 
         if band not in _rebuilt or _rebuilt[band][0] != setup:
             _rebuilt[band] = setup, _band(band, model, setup.bearings, events)
     bands = tuple(_rebuilt[band][1] for band in memory.bands)
+    drafts = tuple(_draft(draft, model, setup.bearings) for draft in memory.drafts)
     what = "model" if stored.model != model.identity else "set of bearings"
     reason = f"the baseline was learned with another {what}. It stays in use, with a new head from its signal"
-    return replace(memory, setup=setup, bands=bands, drafts=()), [Event("baseline_rebuilt", reason)] * bool(
-        bands
-    ) + events
+    return replace(memory, setup=setup, bands=bands, drafts=drafts), [
+        Event("baseline_rebuilt", reason)
+    ] * bool(bands) + events
+
+
+def _draft(draft: Draft, model: Model, bearings: tuple[Bearing, ...]) -> Draft:
+    reference = _with_bearings(draft.reference, bearings)
+    training_set = TrainingSet(model, reference.known)
+    for clip in reference.clips:
+        training_set.add(clip.analyse(reference.top_hz))
+    rows = training_set.drift_rows, training_set.embedded_rows
+    return replace(draft, reference=reference, drift=rows[0], embedded=rows[1])
 
 
 def _band(band: Band, model: Model, bearings: tuple[Bearing, ...], events: list[Event]) -> Band:

@@ -47,3 +47,10 @@ def test_a_clip_keeps_the_speed_that_a_tachometer_gave():
     reference = Memory.from_parts(memory.to_parts()).bands[0].reference
     assert 60 * reference.clips[0].analyse(reference.top_hz).shaft_hz == pytest.approx(300, rel=0.001)
     assert 60 * baseline().bands[0].reference.clips[0].analyse(5000).shaft_hz == pytest.approx(RPM, rel=0.01)
+
+
+def test_an_unfinished_commissioning_goes_on_under_another_model():
+    life = Life(Memory())
+    life.run(20)
+    life.monitor = Monitor(models()[1], life.monitor.memory)
+    assert column(life.run(14), "state") == ["learning"] * 10 + ["ok"] * 4
