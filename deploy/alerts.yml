@@ -27,9 +27,10 @@ groups:
       - alert: VerdictStale
         # A machine that is seen to stand still needs no verdict.
         expr: >
-          edge_diag_verdict_age_seconds > 600
+          edge_diag_verdict_age_seconds > 600 + edge_diag_rest_seconds
           unless ignoring (state)
-          (edge_diag_state{state="stopped"} == 1 and ignoring (state) edge_diag_window_age_seconds < 300)
+          (edge_diag_state{state="stopped"} == 1 and ignoring (state)
+            edge_diag_window_age_seconds < 300 + edge_diag_rest_seconds)
         for: 5m
         labels: {severity: warning}
         annotations:

@@ -7,6 +7,7 @@ import subprocess
 import threading
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 
 from support import COMMAND
@@ -16,9 +17,11 @@ from edge.baseline.memory import Memory
 from edge.machine.components import Machine
 from edge.model.bundle import load_model
 from edge.monitor.pipeline import Monitor
+from edge.outputs.health import Health
 from edge.records import event
 from edge.simulation.stream import BEARING, simulated_stream
 from edge.storage.editor import Change, edit
+from edge.storage.reader import Snapshot
 
 MACHINE = Machine(rpm=1780.0, bearings=(BEARING,))
 OPTIONS = ("--rpm", 1780, "--geometry", "6205=9,7.94,39.04")
@@ -45,6 +48,23 @@ def monitored(fault=None):
 
 def last_window(fault=None):
     return [r for _, records, *_ in monitored(fault) for r in records if r["type"] == "window"][-1]
+
+
+def standing(kind, severity, **more):
+    return {"kind": kind, "part": None, "severity": severity, "evidence": "FTF", "began": None, **more}
+
+
+def health_of(name="p", window=None, findings=(), age_s=0, rest_s=0):
+    """A point's health after this window, with these standing findings."""
+    known = Snapshot.at_start(name, MACHINE, rest_s)
+    alarm = next((each for each in findings if each["severity"] != "watch"), None)
+    changed = next((each["evidence"] for each in findings if each["severity"] == "watch"), None)
+    overview = known.overview | {"alarm": alarm, "changed": changed, "findings": list(findings)}
+    health = Health(replace(known, overview=overview))
+    health.note([window] if window else [])
+    health.window_at -= age_s
+    health.verdict_at -= age_s
+    return health
 
 
 def commissioned(folder, memory=None):

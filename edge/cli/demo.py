@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from edge.live.supervisor import watch
@@ -14,6 +14,7 @@ from edge.settings import values
 from edge.settings.declared import Settings
 from edge.simulation import story
 from edge.simulation.stream import BEARING, SimulatedMachine
+from edge.storage.reader import Snapshot
 from firmware_bridge.emulator import Emulator
 from firmware_bridge.errors import UsageError
 
@@ -60,6 +61,9 @@ class _Narrated(View):
     def __init__(self, view: View) -> None:
         super().__init__()
         self._view, self._captions = view, story.captions()
+
+    def follow(self, point: str, look: Callable[[], Snapshot]) -> None:
+        self._view.follow(point, look)
 
     def begin(self, point: str, text: str) -> None:
         self._view.begin(point, text)

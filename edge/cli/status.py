@@ -5,12 +5,12 @@ from __future__ import annotations
 import argparse
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from edge.cli.options import add_options, chosen_states
-from edge.outputs import assets, remedies, wording
+from edge.outputs import assets, commands, remedies, verdict, wording
 from edge.outputs.views import print_json
 from edge.storage.events import StoredEvent, iso_time
 from edge.storage.reader import Site, Snapshot
@@ -27,23 +27,27 @@ def execute(args: argparse.Namespace) -> int:
     for folder in (states := chosen_states(args)):
         try:
             site = Site(folder)
-            now, events = site.snapshot(), site.events(min(args.events, 100_000)) if args.events > 0 else []
+            now, events = site.described(), site.events(min(args.events, 100_000)) if args.events > 0 else []
             captures = [str(capture.path) for capture in site.captures()]
+            own = site.capture_of(now.overview["findings"][0]) if now.overview["alarm"] else None
             setup = site.setup()
         except UserError as error:
             print(f"error: {wording.printable(error)}", file=sys.stderr)
             failed = True
             continue
         unit = (setup.unit if setup else None) or (now.window["unit"] if now.window else None)
-        if setup:
-            now = replace(now, machine=setup.completing(now.machine))
         now = assets.located(folder, now, states)
         if args.json:
             print_json(_record(folder, now) | {"unit": unit, "captures": captures})
             for record in events:
                 print_json({**record, "time": iso_time(record["time"])})
         else:
-            print(*map(wording.printable, _lines(folder, now, unit, events, captures)), sep="\n")
+            lines, option = list(_lines(folder, now, unit, events)), commands.point_option(now.name, folder)
+            if own:
+                lines.append(f"  Signal around this alarm: {own.path}")
+            elif captures and not now.overview["alarm"]:
+                lines.append(f"  Signal around the last alarm: {captures[-1]}")
+            print(*(wording.printable(commands.completed(line, option)) for line in lines), sep="\n")
     return int(failed)
 
 
@@ -53,6 +57,7 @@ def _record(folder: Path, now: Snapshot) -> dict[str, Any]:
         "source": str(folder),
         "name": now.name,
         "state": now.state,
+        "verdict": verdict.of_point(now).record(),
         "running": now.running,
         "stale": now.stale,
         "time": now.time and iso_time(now.time),
@@ -67,24 +72,22 @@ def _record(folder: Path, now: Snapshot) -> dict[str, Any]:
     }
 
 
-def _lines(
-    folder: Path, now: Snapshot, unit: str | None, events: list[StoredEvent], captures: list[str]
-) -> Iterator[str]:
-    alarm = now.overview["alarm"]
-    state = f"ALARM ({alarm['severity']}), {wording.finding_text(alarm)}" if alarm else now.state
-    yield f"{now.name}: {(state or 'no current verdict').replace('_', ' ')}"
-    for finding in now.overview["findings"]:
-        yield f"  {wording.finding_line(finding, finding['began'] and iso_time(finding['began']))}"
-        yield f"    {remedies.of_standing(finding)}"
-    if now.overview["changed"] and not now.overview["findings"]:
-        yield f"  {now.overview['changed']}"
+def _lines(folder: Path, now: Snapshot, unit: str | None, events: list[StoredEvent]) -> Iterator[str]:
+    said = verdict.of_point(now)
+    yield f"{now.name}: {said.heading}"
+    yield from (f"  {line}" for line in (*said.why, *said.limits))
+    if said.finding and said.finding["began"]:
+        yield f"  Since {iso_time(said.finding['began'])}"
+    yield f"  What to do: {said.action}"
+    for other in said.others:
+        yield f"  Also {other.title} ({other.severity}): {other.evidence}"
+        yield f"    {other.advice}"
+    yield from (f"  {note}" for note in said.notes)
     yield f"  {f'Monitored on {now.port}' if now.running else 'Not being monitored'}; state in {folder}"
-    if now.other_sensor:
-        yield f"  Learning is suspended: sensor {now.other_sensor} is attached in place of {now.sensor}"
     if now.window and now.age_s is not None:
         since = "" if now.window["label"] else f" ({wording.verdict_age_text(now.verdict_age_s)})"
-        yield f"  Last window, {wording.age_text(now.age_s)}{since}:"
-        yield from (f"    {line}" for line in wording.window_lines(now.window))
+        yield f"  Last {'saved ' * now.saved_only}window, {wording.age_text(now.age_s)}{since}:"
+        yield f"    {wording.window_text(now.window)}"
     for title, text in (*wording.machine_facts(now.machine), ("Unit", unit or "not known")):
         yield f"  {title}: {text}"
     yield "  Baseline:" if now.overview["bands"] or now.overview["learning"] else "  Baseline: none yet"
@@ -93,11 +96,8 @@ def _lines(
         notes = ", WORN bearing" * bool(band["worn"])
         yield f"    {speed}: windows {band['windows']}, adaptations {band['adaptations']}{notes}"
     yield from (f"    {text}" for text in wording.learning_text(now.overview))
-    yield from (f"    {note}" for note in wording.baseline_notes(now.overview))
     if accepted := now.overview["accepted_mm_s"]:
         yield f"    Accepted as this machine's own velocity: {accepted:.1f} mm/s"
     if events:
         yield "  Events:"
         yield from (f"    {iso_time(record['time'])}  {wording.event_text(record)}" for record in events)
-    if captures:
-        yield f"  Signal around the last alarm: {captures[-1]}"

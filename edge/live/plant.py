@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
+from edge.live.inputs import rest_s
+from edge.outputs.health import Health
 from edge.outputs.notifications.destinations import destinations
 from edge.outputs.notifications.notifier import Notifier
-from edge.records import Record
 from edge.settings.declared import Settings
 from edge.settings.values import SNAPSHOTS, snapshot_source
 from edge.storage.recorder import Recorder
@@ -39,7 +40,7 @@ class Plant:
             if settings.mqtt:
                 from edge.outputs.mqtt import Publisher
 
-                publisher = self._publisher = Publisher(self._name, settings.mqtt, settings)
+                publisher = self._publisher = Publisher(self._name, settings.mqtt, settings, rest_s(settings))
                 self._inboxes.append(publisher.inbox)
                 stack.callback(lambda: recorder.note_sent(publisher.close(recorder.outbox)))
             if settings.speed_register:
@@ -54,15 +55,11 @@ class Plant:
                 stack.callback(self._notifier.close)
             yield
 
-    def report(self, records: list[Record], recorder: Recorder) -> None:
+    def report(self, health: Health, recorder: Recorder) -> None:
         if self._notifier:  # first, as an event that the broker has confirmed leaves the outbox
             self._notifier.update()
         if self._publisher:
-            for record in records:
-                if record["type"] == "window":
-                    self._publisher.publish_window(
-                        record, recorder.verdict_age_s, recorder.overview["findings"]
-                    )
+            self._publisher.publish(health)
         outbox = recorder.outbox
         recorder.note_sent(self._publisher.deliver(outbox) if self._publisher else list(outbox))
 

@@ -9,6 +9,7 @@ import time
 import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
 
 from edge.live.duration import first_seconds
 from edge.live.inputs import BETWEEN_SNAPSHOTS, Input, check_input, open_input, point_name, rest_s
@@ -23,6 +24,7 @@ from edge.settings.declared import Settings
 from edge.storage.editor import Point
 from edge.storage.naming import given_name, state_of
 from edge.storage.places import default_state, refuse_folder_of_states
+from edge.storage.reader import Site, Snapshot
 from edge.storage.recorder import Recorder
 from edge.storage.scratch import refuse_second_run
 from firmware_bridge.errors import UserError
@@ -40,7 +42,7 @@ class Session:
         check_input(settings)
         self._settings, self._model, self._view, self._patient = settings, model, view, patient
         self.name = point_name(settings)
-        self.health = Health(self.name, rest_s=rest_s(settings))
+        self.health = Health(Snapshot.at_start(self.name, self._machine, rest_s(settings)))
         self._plant, self._outage = Plant(self.name, settings), Outage()
         self._stopping = threading.Event()
         self._heard_s, self._heard_at = 0.0, time.monotonic()  # seconds of signal, and when the last came
@@ -63,9 +65,18 @@ class Session:
             # Opened before the state, so that a mistyped port leaves no state behind.
             sensor = None if self._patient else stack.enter_context(open_input(settings))
             name = settings.name or given_name(self._folder) or self.name
-            point = Point(name, self._link.port, self._machine, settings.model)
+            point = Point(name, self._link.port, self._machine, settings.model, rest_s(settings))
             recorder = Recorder(self._folder, point, publishes=self._plant.takes_events)
             self._recorder = stack.enter_context(closing(recorder))
+            with suppress(UserError):  # a read-only place may hold no state
+                self.health.known = replace(
+                    Site(self._folder).snapshot(),
+                    name=self.name,
+                    machine=self._machine,
+                    rest_s=point.rest_s,
+                    running=True,
+                )
+            self._view.follow(self.name, self.health.snapshot)
             self._start_monitor()
             stack.enter_context(self._plant.connected(recorder))
             self._report([])  # an alarm from the last run shows before the first window
@@ -162,10 +173,13 @@ class Session:
         recorder.record(records, monitor.memory, monitor.last_signal)
         if recorder.memory is not monitor.memory:
             monitor.memory = recorder.memory
-        health.severity = recorder.memory.severity
-        health.findings = recorder.overview["findings"]
+        known, sensors = health.known, (recorder.sensor, recorder.other_sensor)
+        if known.overview is not recorder.overview or (known.sensor, known.other_sensor) != sensors:
+            health.known = replace(
+                known, overview=recorder.overview, sensor=sensors[0], other_sensor=sensors[1]
+            )
         health.note(records)
-        self._plant.report(records, recorder)
+        self._plant.report(health, recorder)
         health.storage_failing, health.outbox = recorder.failing, len(recorder.outbox)
         if records:
             with self._output_may_fail():

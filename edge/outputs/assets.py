@@ -30,7 +30,7 @@ def with_sources(now: Snapshot, others: Iterable[Snapshot]) -> Snapshot:
     alarms = [each for each in findings if each["severity"] != "watch"]
     sources = [each["heard_from"] for each in alarms or findings]
     heard_from = sources[0] if sources and all(sources) else None
-    return replace(now, overview=now.overview | {"findings": findings, "heard_from": heard_from})
+    return replace(now, overview={**now.overview, "findings": findings, "heard_from": heard_from})
 
 
 def located(folder: Path, now: Snapshot, named: Iterable[Path] = ()) -> Snapshot:

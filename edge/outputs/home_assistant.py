@@ -6,7 +6,9 @@ import json
 import re
 import zlib
 
-EXPIRE_AFTER_S = 300  # above the longest window: 64 turns at 30 rpm
+from edge.storage.reader import stale_after_s
+
+_LONGEST_WINDOW_S = 240  # 64 turns at 30 rpm, and time to judge them
 
 
 def _field(name: str, **more: str) -> dict[str, str]:
@@ -24,6 +26,7 @@ ENTITIES = {
         "'OFF' if value_json.label or value_json.state == 'stopped' else None }}",
         "device_class": "problem",
     },
+    ("sensor", "Verdict"): {"value_template": "{{ value_json.verdict.headline[:255] }}"},
     ("sensor", "State"): _field("state"),
     ("sensor", "Diagnosis"): _field("label"),
     ("sensor", "Finding"): {
@@ -42,7 +45,7 @@ def _key(title: str) -> str:
     return title.lower().replace(" ", "_")
 
 
-def announcements(name: str, base: str) -> dict[str, str]:
+def announcements(name: str, base: str, rest_s: float = 0.0) -> dict[str, str]:
     """Payloads by topic. The name goes in no template, where Home Assistant would evaluate it."""
     # Discovery topics allow few characters; the checksum keeps `a/b` and `a#b` apart.
     node = f"edge-diag_{re.sub(r'[^A-Za-z0-9-]', '_', name)}_{zlib.crc32(name.encode()):08x}"
@@ -53,7 +56,7 @@ def announcements(name: str, base: str) -> dict[str, str]:
                 "unique_id": f"{node}_{_key(title)}",
                 "state_topic": f"{base}/state",
                 "availability_topic": f"{base}/availability",
-                "expire_after": EXPIRE_AFTER_S,
+                "expire_after": round(stale_after_s(_LONGEST_WINDOW_S, rest_s)),
                 "device": {"identifiers": [node], "name": name, "model": "edge-diag"},
                 **details,
                 **(

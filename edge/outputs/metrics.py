@@ -26,6 +26,7 @@ GAUGES = {
     "finding_velocity_meters_per_second": "Velocity RMS of a standing finding's lines",
     "window_age_seconds": "Time since the latest window of any kind, or since the start",
     "verdict_age_seconds": "Time since the latest window with a label, or since the start",
+    "rest_seconds": "For how long a sound sensor may send nothing, as between snapshots",
     "velocity_meters_per_second": "Velocity RMS from 10 Hz, or 2 Hz under 600 rpm, to 1000 Hz",
     "velocity_zone": "1 to 4 for zones A to D",
     "rms": "Acceleration RMS in the sensor's unit",
@@ -42,21 +43,26 @@ Reading = tuple[str, dict[str, str], float | None]
 
 
 def _readings(health: Health) -> Iterator[Reading]:
-    now = time.monotonic()
+    now, said, overview = time.monotonic(), health.verdict(), health.known.overview
     yield "window_age_seconds", {}, now - health.window_at
     yield "verdict_age_seconds", {}, now - health.verdict_at
-    yield "alarm_severity", {}, (None, "warning", "danger").index(health.severity)
+    yield "rest_seconds", {}, health.known.rest_s
+    yield (
+        "alarm_severity",
+        {},
+        (None, "warning", "danger").index(overview["alarm"] and overview["alarm"]["severity"]),
+    )
     yield "storage_failing", {}, health.storage_failing
     yield "outbox_events", {}, health.outbox
     yield "windows", {}, health.windows
     yield "samples", {}, health.samples
     for name, count in health.events.copy().items():
         yield "events", {"event": name}, count
-    yield from _findings(health.findings)
-    if (window := health.window) is None:
-        return
+    yield from _findings(overview["findings"])
     for state in get_args(State):
-        yield "state", {"state": state}, window["state"] == state
+        yield "state", {"state": state}, said.state == state
+    if (window := said.window) is None:
+        return
     # A bundle may have classes of its own.
     for label in dict.fromkeys(
         each or "none" for each in (*LABELS, *window["probabilities"], window["label"])

@@ -6,7 +6,7 @@ import json
 import threading
 import time
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -14,10 +14,10 @@ from typing import Any
 from paho.mqtt.client import Client, MQTTMessage
 
 from edge.machine.components import RPM_LIMITS
-from edge.outputs import remedies
+from edge.outputs import remedies, verdict
 from edge.outputs.broker import connect, failure, new_client, refusal
+from edge.outputs.health import Health
 from edge.outputs.home_assistant import announcements
-from edge.records import WindowRecord
 from edge.settings.declared import Settings
 from edge.settings.values import Broker
 from edge.storage.events import StoredEvent, iso_time
@@ -31,12 +31,13 @@ FAREWELL_S = 2.0
 class Publisher:
     """A connection for each point, because each needs a last will of its own."""
 
-    def __init__(self, name: str, broker: Broker, settings: Settings) -> None:
+    def __init__(self, name: str, broker: Broker, settings: Settings, rest_s: float = 0.0) -> None:
         self.inbox: deque[Notice | Speed] = deque(maxlen=100)  # for the monitor, from paho's thread
         self._broker, self._speed_topic = broker, settings.speed_topic
         self._base = f"edge-diag/{path_segment(name)}"
-        self._announcements = announcements(name, self._base) if settings.home_assistant else {}
+        self._announcements = announcements(name, self._base, rest_s) if settings.home_assistant else {}
         self._retained: dict[str, str] = {}
+        self._published: tuple[object, object] = None, None  # the window and the memory behind them
         self._in_flight: dict[int, str] = {}  # event ids, by paho's message id
         self._confirmed: deque[int] = deque()
         self._trouble: str | None = None
@@ -54,18 +55,25 @@ class Publisher:
         client.on_message = self._on_speed
         connect(client, broker)
 
-    def publish_window(
-        self, window: WindowRecord, verdict_age_s: float | None, standing: Sequence[Mapping[str, Any]] = ()
-    ) -> None:
-        now = time.time()
-        verdict_time = None if verdict_age_s is None else iso_time(now - verdict_age_s)
+    def publish(self, health: Health) -> None:
+        """For each window, and when a person changes the state between a sensor's snapshots."""
+        window, known = health.window, health.known
+        same_window, same_memory = window is self._published[0], known is self._published[1]
+        if window is None or (same_window and (same_memory or not known.rest_s)):
+            return
+        self._published, now = (window, known), health.snapshot()
+        said, wall = verdict.of_point(now), time.time()
         self._retained = {
             f"{self._base}/state": json.dumps(
                 {
                     **window,
-                    "time": iso_time(now),
-                    "verdict_time": verdict_time,
-                    "standing": list(map(remedies.published, standing)),
+                    # Just after a reset nothing is known, which matters where the next window is far off.
+                    "state": said.state or (None if now.rest_s else window["state"]),
+                    "severity": now.overview["alarm"] and now.overview["alarm"]["severity"],
+                    "time": iso_time(wall - (now.age_s or 0)),
+                    "verdict_time": None if now.verdict_age_s is None else iso_time(wall - now.verdict_age_s),
+                    "verdict": said.record(),
+                    "standing": list(map(remedies.published, now.overview["findings"])),
                 }
             ),
             f"{self._base}/label": window["label"] or "none",

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from edge.outputs.health import Health
+from edge.outputs.verdict import of_point
 
 REGISTERS_PER_POINT = 40
 NEVER = 0xFFFF
@@ -27,25 +28,23 @@ LEVELS = ("velocity_mm_s", "rpm", "rms", "peak", "crest_factor", "kurtosis", "fa
 
 
 def registers(health: Health) -> list[int]:
-    now = time.monotonic()
-    window: Mapping[str, Any] = health.current_window or {}
+    now = health.snapshot()
+    said = of_point(now)
+    window: Mapping[str, Any] = said.window or {}
     judged = bool(window.get("label"))
     # A standing alarm or finding outlasts a silent sensor. Their absence needs a verdict.
-    state = "alarm" if health.severity else window.get("state")
-    if state == "alarm" and not health.severity:  # a person has just ended it
-        state = None
-    kind = severity = "none" if judged and state else None
-    for gravest in health.findings[:1]:
+    kind = severity = "none" if judged and said.state else None
+    if said.finding:
         # A bundle may have classes of its own.
-        kind = gravest["kind"] if gravest["kind"] in KINDS else "unexplained"
-        severity = gravest["severity"]
+        kind = said.finding["kind"] if said.finding["kind"] in KINDS else "unexplained"
+        severity = said.finding["severity"]
     codes = (
-        STATES.index(state),
-        SEVERITIES.index(health.severity or severity),
+        STATES.index(said.state),
+        SEVERITIES.index(severity),
         KINDS.index(kind),
         int(judged),
-        min(int(now - health.verdict_at), NEVER) if health.has_verdict else NEVER,
-        int(now) % 0x10000,
+        NEVER if now.verdict_age_s is None else min(int(abs(now.verdict_age_s)), NEVER),
+        int(time.monotonic()) % 0x10000,
         ZONES.index(window.get("zone")),
         UNITS.index(window.get("unit")),
     )

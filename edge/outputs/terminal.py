@@ -8,17 +8,18 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from edge.outputs import wording
-from edge.outputs.views import View
-from edge.records import Record, WindowRecord
+from edge.outputs import verdict, wording
+from edge.outputs.views import View, verdict_lines
+from edge.records import Record
+from edge.storage.reader import Snapshot
 
+# By a verdict's tone, a severity, a label or an event.
 TONES = {
-    **dict.fromkeys(
-        ("alarm", "escalated", "inner", "outer", "ball", "cage", "warning", "danger"), "bold red"
-    ),
-    **dict.fromkeys(("changed", "watch", "unlocated", "sensor_fault", "speed_unstable", "none"), "yellow"),
+    **dict.fromkeys(("danger", "inner", "outer", "ball", "cage"), "bold red"),
+    "warning": "bold dark_orange",
+    **dict.fromkeys(("caution", "unknown", "changed", "watch", "unlocated", "none"), "yellow"),
     **dict.fromkeys(("storage_failed", "state_damaged", "sensor_changed", "change_undone"), "yellow"),
-    **dict.fromkeys(("ok", "normal", "cleared"), "green"),
+    **dict.fromkeys(("good", "normal", "cleared"), "green"),
     **dict.fromkeys(("learning", "adapted", "commissioned"), "cyan"),
 }
 
@@ -28,11 +29,10 @@ def _text(text: str, tone: str | None = None) -> Text:
 
 
 class PanelView(View):
-    """Events scroll by above a panel that shows each point's latest window."""
+    """Events scroll by above a panel that shows each point's verdict."""
 
     def __init__(self, *, named: bool = False) -> None:
         super().__init__(named=named, repeat_after_s=None)
-        self._latest: dict[str, WindowRecord | None] = {}
         self._live = Live(get_renderable=self._render, console=Console(), refresh_per_second=1)
 
     def __enter__(self) -> View:
@@ -42,54 +42,44 @@ class PanelView(View):
     def __exit__(self, *_: object) -> None:
         self._live.stop()
 
-    def begin(self, point: str, text: str) -> None:
-        self._latest[point] = None
-        super().begin(point, text)
-
     def _show(self, point: str, record: Record) -> None:
-        if record["type"] == "window":
-            self._latest[point] = record
-        elif record["type"] == "summary":
-            self._latest.pop(point, None)
+        if record["type"] == "summary":
+            self._followed.pop(point, None)
         super()._show(point, record)
 
     def _print(self, lines: list[str], tone: str = "") -> None:
         self._live.console.print(Group(_text(lines[0], tone), *map(_text, lines[1:])))
 
     def _render(self) -> RenderableType:
-        points = [(name, window, self._verdict_age_s(name)) for name, window in self._latest.copy().items()]
+        points = {name: look() for name, look in self._followed.copy().items()}
         if len(points) > 1:
             return _table(points)
-        return Group(*(_panel(*point) for point in points))
+        return Group(*(_panel(*point) for point in points.items()))
 
 
-def _panel(name: str, window: WindowRecord | None, age_s: float | None) -> Panel:
-    if window is None:
-        return Panel("waiting for the first window", title=_text(name), title_align="left")
-    head, *rest = wording.window_lines(window)
+def _panel(name: str, now: Snapshot) -> Panel:
+    said = verdict.of_point(now)
+    head, *rest = verdict_lines(said)
     return Panel(
-        Group(_text(head, window["state"]), *map(_text, rest)),
+        Group(_text(head, said.tone), *map(_text, rest)),
         title=_text(name),
         title_align="left",
-        subtitle=wording.verdict_age_text(age_s),
+        subtitle=wording.verdict_age_text(now.verdict_age_s),
         subtitle_align="right",
-        border_style=TONES.get(window["state"], ""),
+        border_style=TONES.get(said.tone, ""),
     )
 
 
-def _table(points: list[tuple[str, WindowRecord | None, float | None]]) -> Table:
-    table = Table("point", "state", "last window", "last verdict", "mm/s", "evidence", box=None)
-    for name, window, age_s in points:
-        if window is None:
-            table.add_row(_text(name), "waiting")
-            continue
-        velocity = window["velocity_mm_s"]
+def _table(points: dict[str, Snapshot]) -> Table:
+    table = Table("point", "verdict", "last verdict", "mm/s", "why", box=None)
+    for name, now in points.items():
+        said = verdict.of_point(now)
+        velocity, zone = (said.window["velocity_mm_s"], said.window["zone"]) if said.window else (None, None)
         table.add_row(
             _text(name),
-            _text(wording.state_text(window), window["state"]),
-            _text(wording.verdict_text(window), wording.tone(window)),
-            "none" if age_s is None else wording.age_text(age_s),
-            "" if velocity is None else f"{velocity:.2f} {window['zone'] or ''}",
-            _text(next(iter(wording.reasons(window)), "")),
+            _text(said.heading, said.tone),
+            "none" if now.verdict_age_s is None else wording.age_text(now.verdict_age_s),
+            "" if velocity is None else f"{velocity:.2f} {zone or ''}",
+            _text(". ".join([*said.limits, *said.why[:1], *filter(None, [said.present])])),
         )
     return table

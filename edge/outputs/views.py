@@ -6,10 +6,12 @@ import json
 import sys
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
-from edge.outputs import wording
+from edge.outputs import verdict, wording
 from edge.records import Record, WindowRecord
+from edge.storage.reader import Snapshot
 
 REPEAT_AFTER_S = 600.0  # a log on an SD card has no use for a line a window
 FLICKER_S = 60.0  # nor for each turn of a label that comes and goes
@@ -27,6 +29,7 @@ class View:
         self._named, self._repeat_after_s = named, repeat_after_s
         self._shown: dict[str, tuple[WindowRecord, float]] = {}
         self._verdict_at: dict[str, float] = {}  # both by the monotonic clock
+        self._followed: dict[str, Callable[[], Snapshot]] = {}
         self._lock = threading.Lock()
 
     def __enter__(self) -> View:
@@ -34,6 +37,10 @@ class View:
 
     def __exit__(self, *_: object) -> None:
         sys.stdout.flush()
+
+    def follow(self, point: str, look: Callable[[], Snapshot]) -> None:
+        """The point is being monitored, so its windows are shown under its verdict."""
+        self._followed[point] = look
 
     def begin(self, point: str, text: str) -> None:
         self.say(f"{point}: {text}")
@@ -60,13 +67,18 @@ class View:
             self._print([f"{point}: {head}", *(f"    {line}" for line in rest)], wording.tone(record))
             return
         if record["type"] == "event":
-            text, tone = wording.event_text(record), record["event"]
+            text, tone = wording.event_text(record), record["severity"] or record["event"]
         elif self._is_news(point, record):
             age = [wording.verdict_age_text(self._verdict_age_s(point))] * _is_silence(record)
-            text, tone = "; ".join(wording.window_lines(record) + age), record["state"]
+            text, tone = "; ".join(self._window_lines(point, record) + age), record["state"]
         else:
             return
         self._print([f"{point + ' ' if self._named else ''}{record['t']:8.1f} s  {text}"], tone)
+
+    def _window_lines(self, point: str, window: WindowRecord) -> list[str]:
+        if point not in self._followed:
+            return wording.window_lines(window)
+        return verdict_lines(verdict.of_point(replace(self._followed[point](), window=window)))
 
     def _is_news(self, point: str, window: WindowRecord) -> bool:
         if self._repeat_after_s is None:
@@ -82,6 +94,12 @@ class View:
 
     def _print(self, lines: list[str], tone: str = "") -> None:
         print(*map(wording.printable, lines), sep="\n", flush=True)
+
+
+def verdict_lines(said: verdict.Verdict) -> list[str]:
+    others = (f"Also {each.title} ({each.severity}): {each.evidence}" for each in said.others)
+    levels = [f"Last window: {wording.window_text(said.window)}"] if said.window else []
+    return list(filter(None, (said.heading, *said.why, *others, *said.limits, *levels)))
 
 
 def _gist(window: WindowRecord) -> tuple[object, ...]:

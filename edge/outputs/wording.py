@@ -134,6 +134,10 @@ def levels_text(window: WindowRecord) -> str:
     return ", ".join(form.format(value) for value, form in values if value is not None)
 
 
+def window_text(window: WindowRecord) -> str:
+    return ", ".join(filter(None, (verdict_text(window), levels_text(window))))
+
+
 def reasons(record: WindowRecord | SummaryRecord) -> list[str]:
     """The reason, the bearing's evidence and the other findings, each once."""
     of_bearing = ". ".join(record["evidence"])

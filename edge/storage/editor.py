@@ -32,6 +32,7 @@ class Point:
     port: str | None
     machine: Machine
     model: Path | None = None
+    rest_s: float = 0.0  # for how long a sound sensor may send nothing, as between snapshots
 
     def as_fact(self) -> dict[str, object]:
         return asdict(self) | {"model": self.model and str(self.model.absolute())}

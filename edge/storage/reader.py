@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import math
 import time
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +26,12 @@ if TYPE_CHECKING:
     from edge.baseline.memory import Memory, Setup
     from edge.storage.signals import Signal
 
-STALE_AFTER_S = 60.0  # beyond the window's own length
+_GRACE_S = 60.0
+
+
+def stale_after_s(window_s: float, rest_s: float) -> float:
+    """The age at which a window no longer says how the machine is. `rest_s` is as in `Snapshot`."""
+    return _GRACE_S + window_s + rest_s
 
 
 @dataclass(frozen=True)
@@ -38,16 +45,23 @@ class Snapshot:
     time: float | None  # of that window, as Unix time
     age_s: float | None  # of that window; by the monotonic clock while `run` is going
     verdict_age_s: float | None  # of the last window that had a label
-    overview: dict[str, Any]  # Memory.overview(). Its alarm outranks the window's state
+    overview: Mapping[str, Any]  # Memory.overview(). Its alarm outranks the window's state
     sensor: str | None  # the one that the baseline belongs to
     other_sensor: str | None  # the one that is attached instead, if any
+    rest_s: float = 0.0  # for how long a sound sensor may send nothing, as between snapshots
+    saved_only: bool = False  # `run` has judged on since it last saved, and what it found is out of reach
+
+    @classmethod
+    def at_start(cls, name: str, machine: Machine, rest_s: float = 0.0) -> Snapshot:
+        """Of a `run` that knows nothing yet."""
+        return cls(name, None, machine, None, True, None, None, None, None, _blank(), None, None, rest_s)
 
     @property
     def stale(self) -> bool:
         """The latest window no longer says how the machine is."""
         if not self.running or self.window is None or self.age_s is None:
             return True
-        return not 0 <= self.age_s <= STALE_AFTER_S + self.window["seconds"]
+        return not 0 <= self.age_s <= stale_after_s(self.window["seconds"], self.rest_s)
 
     @property
     def state(self) -> State | None:
@@ -76,22 +90,24 @@ class Site:
             raise UserError(f"there is no state in {folder}. `edge-diag run` or `edge-diag learn` makes one.")
         self.folder = folder
 
-    def _live(self, name: str) -> bytes | None:
-        return scratch.read(self.folder, name) if scratch.is_running(self.folder) else None
-
     def _unsaved(self) -> dict[str, Any]:
-        return dict(json.loads(self._live("unsaved") or "{}"))
+        unsaved = dict(json.loads(scratch.read(self.folder, "unsaved") or "{}"))
+        if not unsaved or scratch.is_running(self.folder):
+            return unsaved
+        # What a killed `run` left, unless that was in an earlier folder of the same inode.
+        with reading(self.folder) as database:
+            return unsaved if unsaved.get("run", "") == database.fact("run") else {}
 
     def snapshot(self) -> Snapshot:
-        live = self._unsaved()
+        live, running = self._unsaved(), scratch.is_running(self.folder)
         with reading(self.folder) as database:
-            point, latest, overview, sensor, other_sensor = map(
-                database.fact, ("point", "latest", "overview", "sensor", "other_sensor")
+            point, latest, overview, sensor, other_sensor, run = map(
+                database.fact, ("point", "latest", "overview", "sensor", "other_sensor", "run")
             )
-            if live and live["revision"] >= database.revision():
+            if running and live and live["revision"] >= database.revision():
                 overview = live["overview"]
         point, latest = live.get("point") or point or {}, live.get("latest") or latest
-        if live.get("latest"):
+        if running and live.get("latest"):
             age_s = time.monotonic() - live["monotonic"]
         else:
             age_s = latest and time.time() - latest["time"]
@@ -100,17 +116,25 @@ class Site:
             port=point.get("port"),
             machine=Machine.from_dict(point["machine"]) if point else Machine(),
             model=point.get("model"),
-            running=scratch.is_running(self.folder),
+            running=running,
             window=latest and upgraded_record(latest["window"]),
             time=latest and latest["time"],
             age_s=age_s,
             verdict_age_s=age_s + latest["unjudged_s"]
             if latest and latest["unjudged_s"] is not None
             else None,
-            overview=upgraded_overview(overview or {"alarm": None, "changed": None, "bands": []}),
+            overview=upgraded_overview(overview) if overview else _blank(),
             sensor=sensor,
             other_sensor=other_sensor,
+            rest_s=point.get("rest_s", 0.0),
+            saved_only=bool(run and not live),
         )
+
+    def described(self) -> Snapshot:
+        """`snapshot`, with the bearings that only the baseline knows. That takes longer."""
+        now = self.snapshot()
+        setup = self.setup() if now.overview["bands"] and not now.machine.bearings else None
+        return replace(now, machine=setup.completing(now.machine)) if setup else now
 
     def memory(self) -> Memory:
         from edge.storage.editor import stored_memory
@@ -158,12 +182,38 @@ class Site:
         found = [Capture(self.folder / CAPTURES / Path(e["capture"]).name, e) for e in events if e["capture"]]
         return [capture for capture in found if capture.path.is_file()]
 
+    def capture_of(self, alarm: Mapping[str, Any]) -> Capture | None:
+        """The latest signal that was kept of this standing finding, and never another alarm's."""
+        own = {each["id"] for each in _events_of(alarm, self.events(1000, lasting_only=True))}
+        return next((each for each in reversed(self.captures()) if each.event["id"] in own), None)
+
     def signal(self) -> Signal | None:
         """A recent window of raw signal: at most 10 s older than the latest while `run` is going."""
         from edge.storage.signals import Signal
 
-        data = self._live("signal")
+        data = scratch.read(self.folder, "signal") if self._unsaved() else None
         if data is None:
             with reading(self.folder) as database:
                 data = database.signal()
         return Signal.from_bytes(data) if data else None
+
+
+def _blank() -> dict[str, Any]:
+    return upgraded_overview({"alarm": None, "changed": None, "bands": []})
+
+
+def _events_of(alarm: Mapping[str, Any], events: list[StoredEvent]) -> list[StoredEvent]:
+    """From its raising to the next reset: `rollback --reset` brings back an alarm from before later ones."""
+    raised = [each for each in events if each["event"] in ("alarm", "escalated")]
+    if alarm["began"] is not None:
+        raised = [each for each in raised if each["time"] >= alarm["began"] - 1]
+    named = [each for each in raised if (each["kind"] or each["label"]) == alarm["kind"]]
+    if alarm["began"] is not None:
+        first = min(named or raised, key=lambda each: each["time"], default=None)
+    else:  # release 0.1.0 kept no date, but the very reason that it alarmed with
+        same = [each for each in raised if each["reason"] == alarm["evidence"]]
+        first = next(reversed(same or named), None)
+    if first is None:
+        return []
+    since = takewhile(lambda each: each["event"] != "reset", events[events.index(first) :])
+    return [each for each in since if each is first or each in named]

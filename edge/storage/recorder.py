@@ -61,6 +61,7 @@ class Recorder:
         self._clock = clock or Clock()
         self._point, self._publishes = point.as_fact(), publishes
         self._facts: dict[str, Any] = {"point": self._point, "publishes": publishes}  # to be saved
+        self._run = self._facts["run"] = os.urandom(8).hex()  # stays in a state whose `run` was killed
         self._events: list[StoredEvent] = []
         self._sent: set[str] = set()
         self._repeats: Counter[str] = Counter()
@@ -132,8 +133,8 @@ class Recorder:
         self._revision, self._saved_memory = 0, Memory()
         self._saved_milestones = _milestones(self._saved_memory.overview())
         self._facts |= {"point": self._point, "publishes": self._publishes, "latest": self._latest}
-        self._facts |= {"sensor": self.sensor, "other_sensor": self._other_sensor}
-        self._facts["notifications"] = self.notifications
+        self._facts |= {"sensor": self.sensor, "other_sensor": self.other_sensor}
+        self._facts |= {"notifications": self.notifications, "run": self._run}
         self._urgent = self._unshown = self._signal_wanted = True
         reason = (
             f"the state in {self._folder} was deleted or replaced while in use. Its history is gone, but a "
@@ -145,7 +146,7 @@ class Recorder:
         with self._cleanup:
             with self._failure_reported():
                 self._captures.finish()
-            self._asked = True
+            self._asked, self._facts["run"] = True, None
             self._commit(periodic=True)
             self._save_signal()
 
@@ -175,7 +176,7 @@ class Recorder:
     def _follow(self, database: Database) -> None:
         self._revision = database.revision()
         self.sensor: str | None = database.fact("sensor")
-        self._other_sensor: str | None = database.fact("other_sensor")
+        self.other_sensor: str | None = database.fact("other_sensor")
         if self._publishes:
             self.outbox |= {e["id"]: e for e in database.unsent_events() if e["id"] not in self._sent}
         self._unshown = True
@@ -206,8 +207,8 @@ class Recorder:
             self.sensor = self._facts["sensor"] = identity
             self._urgent = True
         other = None if identity == self.sensor else identity
-        if other != self._other_sensor:
-            self._other_sensor = self._facts["other_sensor"] = other
+        if other != self.other_sensor:
+            self.other_sensor = self._facts["other_sensor"] = other
             self._urgent = True
         return other is None
 
@@ -254,6 +255,7 @@ class Recorder:
             self._signal_wanted |= states != {"learning", "ok"}
         self._latest_at, self._unshown = self._clock.steady(), True
         if window["label"]:
+            self._urgent |= self._verdict_at is None  # no power cut may make it seem that nothing was judged
             self._verdict_at = self._latest_at
         self._latest = self._facts["latest"] = {
             "window": window,
@@ -309,6 +311,7 @@ class Recorder:
 
     def _show(self) -> None:
         unsaved = {
+            "run": self._run,
             "point": self._point,
             "latest": self._latest,
             "monotonic": self._latest_at,

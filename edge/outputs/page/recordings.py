@@ -9,8 +9,9 @@ from dataclasses import replace
 from edge.baseline.condition import Condition
 from edge.baseline.memory import Memory
 from edge.machine.components import Machine
-from edge.outputs.page import verdict
+from edge.outputs import verdict
 from edge.outputs.page.history import Stretch, history, merged, stretch_of
+from edge.outputs.page.recording_verdict import of_recording
 from edge.outputs.page.sections import Card, Dated, Evidence
 from edge.outputs.page.spectra import analyse, samples_of
 from edge.outputs.wording import machine_facts, summary_lines
@@ -74,7 +75,7 @@ class Judged:
     def card(self) -> Card:
         if self.summary is None:
             return Card(self.path, verdict.unreadable(self.error), "The recording could not be read")
-        said = verdict.of_recording(self.summary, self.shown, self.alarm, self._unjudged)
+        said = of_recording(self.summary, self.shown, self.events, self._unjudged, Machine(), None)
         return Card(self.path, said, _AGE, self.shown)
 
     def evidence(self, reopen: Reopen, memory: Memory | None) -> Evidence:

@@ -10,7 +10,7 @@ from typing import NamedTuple, get_args
 from edge.machine.components import Machine
 from edge.outputs.page.history import History
 from edge.outputs.page.spectra import Sample, Spectra
-from edge.outputs.page.verdict import Tone, Verdict
+from edge.outputs.verdict import Tone, Verdict
 from edge.records import EventRecord, FindingRecord, WindowRecord
 
 

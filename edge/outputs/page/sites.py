@@ -10,8 +10,7 @@ from pathlib import Path
 from edge.baseline.condition import is_bearing_damage
 from edge.dsp.windows import Window
 from edge.machine.components import Machine
-from edge.outputs import assets
-from edge.outputs.page import verdict
+from edge.outputs import assets, verdict
 from edge.outputs.page.history import History, of_rows
 from edge.outputs.page.sections import Card, Dated, Evidence, time_text
 from edge.outputs.page.spectra import Sample, analyse, highest_line, samples_of
@@ -59,7 +58,7 @@ def card(place: Place) -> Card:
     except (UserError, OSError) as error:
         return Card(place.key, verdict.unreadable(error), "The state cannot be read")
     age = _NEVER if now.verdict_age_s is None else f"Last verdict {age_text(now.verdict_age_s)}"
-    return Card(now.name, verdict.of_site(now), age, now.window, current=not now.stale)
+    return Card(now.name, verdict.of_point(now), age, now.window, current=not now.stale)
 
 
 def evidence(place: Place) -> Evidence:

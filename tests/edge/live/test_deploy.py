@@ -23,14 +23,17 @@ def test_systemd_accepts_the_unit_and_finds_it_hardened(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("stopped", "window_age_s", "fires"), [(0, 1, True), (1, 1, False), (1, 900, True)], ids=str
+    ("stopped", "window_age_s", "rest_s", "fires"),
+    [(0, 1, 0, True), (1, 1, 0, False), (1, 900, 0, True), (0, 900, 9000, False)],
+    ids=str,
 )
 def test_a_stale_verdict_alerts_unless_the_machine_is_seen_to_stand_still(
-    tmp_path, stopped, window_age_s, fires
+    tmp_path, stopped, window_age_s, rest_s, fires
 ):
     series = {
         'edge_diag_verdict_age_seconds{point="p"}': 900,
         'edge_diag_window_age_seconds{point="p"}': window_age_s,
+        'edge_diag_rest_seconds{point="p"}': rest_s,
         'edge_diag_state{point="p",state="stopped"}': stopped,
     }
     alert = {

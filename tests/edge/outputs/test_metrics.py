@@ -1,13 +1,11 @@
 import re
 import subprocess
-from collections import defaultdict
 from http.client import HTTPConnection
 
 from prometheus_client.parser import text_string_to_metric_families
-from sites import OPTIONS, free_port, running, signal
+from sites import OPTIONS, free_port, health_of, last_window, running, signal, standing
 from support import ROOT, program
 
-from edge.outputs.health import Health
 from edge.outputs.metrics import serving_metrics
 from firmware_bridge.emulator import Emulator
 
@@ -43,8 +41,8 @@ def test_promtool_accepts_the_metrics_and_silence_ages_the_verdict(tmp_path):
 
 def test_a_class_of_the_bundles_own_has_a_label_series():
     chances = {"normal": 0.1, "Dry run": 0.8, "cavitation": 0.1}
-    window = defaultdict(lambda: None, label="Dry run", probabilities=chances)
-    with serving_metrics(("127.0.0.1", port := free_port()), [Health("pump", window)]):
+    window = last_window() | {"label": "Dry run", "probabilities": chances}
+    with serving_metrics(("127.0.0.1", port := free_port()), [health_of("pump", window)]):
         (family,) = (f for f in text_string_to_metric_families(scrape(port)) if f.name == "edge_diag_label")
     series = {sample.labels["label"]: sample.value for sample in family.samples}
     assert (series["Dry run"], series["cavitation"], sum(series.values())) == (1, 0, 1)
@@ -52,9 +50,7 @@ def test_a_class_of_the_bundles_own_has_a_label_series():
 
 def test_each_standing_finding_has_series_of_its_own():
     indicator = {"name": "velocity", "value": 5.0, "unit": "mm/s", "rise_db": 14.0}
-    health = Health(
-        "pump", findings=[{"kind": "belt", "part": NAME, "severity": "warning", "indicator": indicator}]
-    )
+    health = health_of("pump", findings=[standing("belt", "warning", part=NAME, indicator=indicator)])
     with serving_metrics(("127.0.0.1", port := free_port()), [health]):
         families = text_string_to_metric_families(scrape(port))
     values = {

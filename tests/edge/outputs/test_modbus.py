@@ -3,10 +3,19 @@ import socket
 import subprocess
 
 import pytest
-from sites import OPTIONS, commissioned, eventually, free_port, last_window, running, signal
+from sites import (
+    OPTIONS,
+    commissioned,
+    eventually,
+    free_port,
+    health_of,
+    last_window,
+    running,
+    signal,
+    standing,
+)
 from support import edge_diag, program
 
-from edge.outputs.health import Health
 from edge.outputs.modbus import serving_modbus
 from firmware_bridge.emulator import Emulator
 from firmware_bridge.errors import UserError
@@ -39,11 +48,17 @@ def test_an_independent_client_reads_each_points_alarm_also_after_a_restart(tmp_
                 assert outside.connect_ex(("127.0.0.2", port)) != 0
     with running("--config", config, *OPTIONS):
         eventually(lambda: mbpoll(port, 40) == [4])
-        assert mbpoll(port, 40, "-c", 5) == [4, pytest.approx(3.5, abs=0.5), 3, 0, 65535]
+        assert mbpoll(port, 40, "-c", 5) == [
+            4,
+            pytest.approx(3.5, abs=0.5),
+            3,
+            pytest.approx(0.5, abs=0.5),
+            pytest.approx(0, abs=120),
+        ]
 
 
 def test_levels_are_floats_and_nothing_can_be_written_or_read_beyond_the_map():
-    health, port, window = Health("p"), free_port(), last_window()
+    health, port, window = health_of(), free_port(), last_window()
     health.note([window])
     with serving_modbus(("127.0.0.1", port), [health]):
         wanted = [window[key] for key in ("velocity_mm_s", "rpm", "rms")]
@@ -57,14 +72,14 @@ def test_levels_are_floats_and_nothing_can_be_written_or_read_beyond_the_map():
 
 def test_clients_that_hang_babble_or_vanish_hold_up_no_other(capfd):
     port = free_port()
-    with serving_modbus(address := ("127.0.0.1", port), [Health("p", severity="danger")]):
+    with serving_modbus(address := ("127.0.0.1", port), [health_of(findings=[standing("gear", "danger")])]):
         with socket.create_connection(address) as hanging, socket.create_connection(address) as babbling:
             hanging.sendall(b"\0\1\0\0\0\6\1")
             babbling.sendall(b"GET / HTTP/1.1\r\n\r\n" * 20)
             with socket.create_connection(address) as vanishing:
                 vanishing.sendall(b"\0\1\0\0\0\6\1\4\0\0\0\1")
             assert mbpoll(port, 0, "-c", 2) == [4, 4]
-        with pytest.raises(UserError, match="in use"), serving_modbus(address, [Health("q")]):
+        with pytest.raises(UserError, match="in use"), serving_modbus(address, [health_of("q")]):
             pass
     assert capfd.readouterr().err == ""
 

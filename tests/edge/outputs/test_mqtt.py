@@ -8,7 +8,17 @@ from datetime import datetime
 import pytest
 from jinja2 import Template
 from peers import Mosquitto
-from sites import OPTIONS, commissioned, eventually, free_port, last_window, running, signal
+from sites import (
+    OPTIONS,
+    commissioned,
+    eventually,
+    free_port,
+    health_of,
+    last_window,
+    running,
+    signal,
+    standing,
+)
 from support import events, program, records
 
 from edge.outputs.mqtt import Publisher
@@ -35,7 +45,7 @@ def test_a_late_subscriber_gets_the_verdict_the_will_and_the_discovery_of_a_host
         run.until(event="alarm")
         run.process.kill()
     with broker.listening() as (_, heard):
-        eventually(lambda: heard.get(f"{base}/availability", [""])[-1] == "offline" and len(heard) == 11)
+        eventually(lambda: heard.get(f"{base}/availability", [""])[-1] == "offline" and len(heard) == 12)
     state = json.loads(heard[f"{base}/state"][-1])
     assert (state["type"], state["label"], heard[f"{base}/label"]) == ("window", "outer", ["outer"])
     assert state["time"].endswith("+00:00")
@@ -111,9 +121,11 @@ def test_a_late_will_is_undone_and_home_assistant_never_shows_a_dead_sensor_as_o
     publisher = Publisher("p", Broker("127.0.0.1", broker.port, False, None), Settings())
     with broker.listening() as (client, heard):
 
-        def shown(**fields):
+        def shown(findings=(), **fields):
             window = last_window() | {"t": len(heard.get("edge-diag/p/state", []))} | fields
-            publisher.publish_window(window, 3600)
+            health = health_of("p", last_window(), findings, age_s=3600)
+            health.note([window])
+            publisher.publish(health)
             eventually(lambda: publisher.deliver({}) or len(heard.get("edge-diag/p/state", [])) > window["t"])
             state = json.loads(heard["edge-diag/p/state"][-1])
             configs = [json.loads(heard[topic][0]) for topic in list(heard) if topic.endswith("/config")]
@@ -121,10 +133,18 @@ def test_a_late_will_is_undone_and_home_assistant_never_shows_a_dead_sensor_as_o
 
         healthy = shown()
         client.publish("edge-diag/p/availability", "offline", qos=1, retain=True).wait_for_publish()
-        dead, alarm = shown(state="sensor_fault", label=None), shown(state="alarm", label=None)
+        dead, alarm = (
+            shown(state="sensor_fault", label=None),
+            shown([standing("gear", "danger")], state="alarm", label=None),
+        )
         eventually(lambda: heard["edge-diag/p/availability"][-3:] == ["offline", "online", "online"])
     publisher.close({})
     assert [each["Alarm"] for each in (healthy, dead, alarm)] == ["OFF", "None", "ON"]
+    assert [each["Verdict"] for each in (healthy, dead, alarm)] == [
+        "Healthy",
+        "Sensor fault",
+        "Danger: gear fault",
+    ]
     assert time.time() - datetime.fromisoformat(dead["Last verdict"]).timestamp() >= 3600
 
 

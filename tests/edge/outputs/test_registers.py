@@ -2,19 +2,14 @@ import math
 import re
 import struct
 
-from sites import last_window
+from sites import health_of, last_window
 from support import ROOT
 
-from edge.outputs.health import Health
 from edge.outputs.registers import KINDS, NEVER, SEVERITIES, STATES, registers
 
 
 def health_after(window, age_s=0, **more):
-    health = Health("p", **more)
-    health.note([window])
-    health.window_at -= age_s
-    health.verdict_at -= age_s
-    return health
+    return health_of("p", window, age_s=age_s, **more)
 
 
 def codes(health):
@@ -25,7 +20,7 @@ def codes(health):
 def test_only_a_fresh_verdict_reads_as_healthy():
     window = last_window()
     assert codes(health_after(window)) == ("ok", "none", "none", 1, 0)
-    assert codes(Health("p")) == (None, None, None, 0, NEVER)
+    assert codes(health_of()) == (None, None, None, 0, NEVER)
     assert codes(health_after(window, 70)) == (None, None, None, 0, 70)
     assert codes(health_after(window, 10**6)) == (None, None, None, 0, NEVER)
     dead = window | {"state": "sensor_fault", "label": None}
@@ -40,14 +35,14 @@ def test_a_snapshots_verdict_lasts_until_the_next_is_overdue():
 def test_the_gravest_finding_outlasts_a_stale_verdict_and_the_levels_do_not():
     gravest = {"kind": "gear", "part": "stage 1", "severity": "danger", "evidence": ""}
     findings = [gravest, gravest | {"kind": "belt", "severity": "watch"}]
-    health = health_after(last_window(), 70, severity="danger", findings=findings)
+    health = health_after(last_window(), 70, findings=findings)
     assert codes(health) == ("alarm", "danger", "gear", 0, 70)
     assert all(map(math.isnan, struct.unpack(">8f", struct.pack(">16H", *registers(health)[8:24]))))
 
 
 def test_a_class_of_a_bundles_own_is_unexplained():
     findings = [{"kind": "dry run", "part": None, "severity": "warning", "evidence": ""}]
-    assert codes(Health("p", severity="warning", findings=findings))[:3] == (
+    assert codes(health_of(findings=findings))[:3] == (
         "alarm",
         "warning",
         "unexplained",

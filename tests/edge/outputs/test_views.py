@@ -1,4 +1,4 @@
-from sites import last_window
+from sites import health_of, last_window
 
 from edge.outputs.terminal import PanelView
 from edge.outputs.views import View
@@ -21,10 +21,11 @@ def test_a_log_gives_the_age_of_the_last_verdict_when_the_sensor_falls_silent(ca
 def test_the_table_of_several_points_keeps_names_as_text_and_gives_each_verdicts_age(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "160")
     with PanelView(named=True) as view:
-        for name in ("[bold]a/#", "=1+1", "late"):
-            view.begin(name, "watching")
-        view.show("[bold]a/#", [last_window()])
-        view.show("=1+1", [last_window() | {"label": None, "state": "sensor_fault"}])
+        view.follow("[bold]a/#", health_of(window=last_window()).snapshot)
+        view.follow(
+            "=1+1", health_of(window=last_window() | {"label": None, "state": "sensor_fault"}).snapshot
+        )
+        view.follow("late", health_of().snapshot)
     healthy, dead, late = capsys.readouterr().out.strip().splitlines()[-3:]
     assert "[bold]a/#" in healthy and "s ago" in healthy
-    assert "=1+1" in dead and "none" in dead and "waiting" in late
+    assert "=1+1" in dead and "none" in dead and "No verdict yet" in late

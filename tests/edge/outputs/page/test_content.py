@@ -4,83 +4,19 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sites import MACHINE, healthy_memory, last_window, signal
+from sites import MACHINE, healthy_memory, signal, standing
 
-from edge.baseline.memory import Memory
 from edge.dsp.windows import Window
 from edge.machine.components import Bearing, Machine
-from edge.outputs.page import history, signal_charts, verdict
+from edge.outputs.page import history, signal_charts
 from edge.outputs.page.render import render
 from edge.outputs.page.sections import Evidence
 from edge.outputs.page.spectra import Sample, analyse, samples_of
-from edge.storage.reader import Snapshot
 from firmware_bridge.stream import Format
 
 
 def first_sample(fault=None, machine=MACHINE):
     return next(samples_of("", machine, signal(fault)))
-
-
-BAND = {"rpm": 1780.0, "worn": False, "provisional": False, "doubt": None}
-
-
-def standing(kind, severity, **more):
-    return {"kind": kind, "part": None, "severity": severity, "evidence": "FTF", **more}
-
-
-def said(age_s=1.0, running=True, other_sensor=None, overview=(), **window):
-    known = Memory().overview() | dict(overview)
-    window = last_window() | window
-    return verdict.of_site(
-        Snapshot("p", "port", MACHINE, None, running, window, 0.0, age_s, age_s, known, "a", other_sensor)
-    )
-
-
-@pytest.mark.parametrize(
-    "trouble, headline",
-    [
-        ({"age_s": 300.0}, "No current verdict"),
-        ({"age_s": -5.0}, "No current verdict"),
-        ({"running": False}, "No current verdict"),
-        ({"state": "sensor_fault", "label": None, "reason": "silent"}, "Sensor fault"),
-        ({"state": "speed_unstable", "label": None}, "No verdict: unsteady speed"),
-        ({"label": "ball"}, "Suspected rolling element fault"),
-        ({"zone": "D", "velocity_mm_s": 9.0}, "Running rough"),
-        ({"other_sensor": "b"}, "Another sensor is attached"),
-        ({"overview": {"changed": "louder"}}, "The vibration has changed"),
-        ({"overview": {"bands": [BAND | {"worn": True}]}}, "Worn bearing, no worse"),
-    ],
-)
-def test_only_a_current_and_untroubled_verdict_reassures(trouble, headline):
-    assert said().headline == "Healthy"
-    assert said(**trouble).headline == headline
-    assert not said(**trouble).reassuring
-
-
-def test_a_doubtful_or_provisional_baseline_is_named_while_it_is_in_use():
-    notes = said(overview={"bands": [BAND | {"provisional": True, "doubt": "BPFO 107 Hz"}]}).notes
-    assert "provisional" in notes[0] and "doubtful" in notes[1] and "BPFO 107 Hz" in notes[1]
-
-
-def test_an_alarm_stands_when_monitoring_has_ended():
-    found = said(
-        running=False, overview={"alarm": {"kind": "cage"}, "findings": [standing("cage", "danger")]}
-    )
-    assert (found.tone, found.headline, found.reasons) == ("danger", "Danger: cage fault", ("FTF",))
-    assert found.action.startswith("Stop the machine")
-    assert "may have grown worse" in found.notes[0]
-
-
-def test_each_finding_has_its_own_advice_and_one_heard_from_elsewhere_yields_the_headline():
-    findings = [
-        standing("outer", "danger", heard_from="motor"),
-        standing("unbalance", "warning", part="<fan>"),
-    ]
-    found = said(overview={"alarm": {"kind": "outer"}, "findings": findings})
-    assert found.headline == "Alarm: unbalance at <fan>"
-    assert "balanced" in found.action
-    assert "bearing" not in found.action
-    assert found.others[0].advice.startswith("Heard from motor")
 
 
 def test_the_velocity_spectrum_reads_mm_per_s_and_names_the_marked_finding_as_text():

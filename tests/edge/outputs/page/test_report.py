@@ -122,7 +122,7 @@ def test_a_sequence_keeps_its_alarm_and_shows_the_recording_behind_it(recordings
     assert report(*recordings.glob("<*"), recordings / "good.wav", "--sequence", *OPTIONS, "--out", out) == 0
     page = visit(out.as_uri())
     expect(page.locator("h2")).to_have_text("Alarm: inner race fault")
-    expect(page.locator(".words")).to_contain_text('by itself gives "normal"')
+    expect(page.locator(".words")).to_contain_text('does not show it, and gives "normal"')
     expect(page.locator(".blamed")).to_contain_text("BPFI")
 
 
