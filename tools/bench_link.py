@@ -16,7 +16,6 @@ import sys
 import termios
 import time
 import tty
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
@@ -43,7 +42,7 @@ def pattern() -> Samples:
     stream = simulated_stream(rate_hz=FORMAT.rate_hz, axes=3, seconds=10)
     signal = np.concatenate([item.samples for item in stream if isinstance(item, Block)])
     counts = np.rint(signal[: 4000 * FRAME_SAMPLES] * 8000 / np.abs(signal).max())
-    return np.asarray(counts / 4096, np.float32)
+    return np.asarray(counts / 32768, np.float32)
 
 
 def frames() -> Iterator[bytes]:
@@ -147,13 +146,13 @@ def soak(seconds: float) -> bool:
     monitor, sent = Monitor(load_model(), Memory()), pattern()
     monitor.begin("soak", Machine(1780, bearings=(Bearing.from_geometry(9, 7.94, 39.04),)))
     samples = lost = wrong = gaps = windows = 0
-    events: Counter[str] = Counter()
+    events: list[str] = []
     with board(real_time) as port, Sensor(Link(port, rate_hz=FORMAT.rate_hz)) as sensor:
         start_s, own_s = time.process_time(), time.thread_time()
         for item in sensor:
             records = monitor.feed(item)
             windows += sum(record["type"] == "window" for record in records)
-            events.update(record["event"] for record in records if record["type"] == "event")
+            events += [f"{r['event']} at {r['t']:.0f} s" for r in records if r["type"] == "event"]
             if isinstance(item, Gap):
                 gaps, lost = gaps + 1, lost + round(item.seconds * FORMAT.rate_hz)
             if isinstance(item, Block):
@@ -166,7 +165,9 @@ def soak(seconds: float) -> bool:
         reading_s = time.process_time() - start_s - (time.thread_time() - own_s)
     print(f"{samples:,} samples: {wrong} wrong or out of place, {lost} lost in {gaps} gaps")
     print(f"{windows} windows were judged; reading took {reading_s / seconds:.1%} of a core")
-    print(f"At most {FULLEST.value * 1e3:.0f} of {USB_SLACK_S * 1e3:.0f} ms waited. Events: {dict(events)}")
+    print(
+        f"At most {FULLEST.value * 1e3:.0f} of {USB_SLACK_S * 1e3:.0f} ms waited. Events: {', '.join(events[:12])}"
+    )
     return not wrong and not gaps
 
 

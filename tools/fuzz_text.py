@@ -49,7 +49,27 @@ TIMES = [
 ]
 
 
+PRINTED = [
+    "Acceleration X: {0:.2f}, Y: {1:.2f}, Z: {2:.2f} m/s^2",
+    "Accel (x,y,z): {0:.2f}, {1:.2f}, {2:.2f} g\nTemperature: 24.5 C\n",
+    '{{"t": "10:00:00.{index:03}", "acc": [{0:.2f}, {1:.2f}, {2:.2f}], "unit": "g"}}',
+    '{{"x":{0:.2f},"y":{1:.2f}}}',
+    "9,39,39,{index}000,{0:.3f},{1:.3f}",
+    "{row}",
+]
+
+
+def printed(rng: random.Random) -> bytes:
+    form, width, lines = rng.choice(PRINTED), rng.choice([16, 24, 25, 384]), []
+    for index in range(rng.choice([1, 3, 12, 200])):
+        values = [rng.gauss(place % 3 // 2, 0.3) for place in range(width)]
+        lines.append(form.format(*values, index=index, row=" ".join(f"{value:.2f}" for value in values)))
+    return ("[" + ",".join(lines) + "]" if rng.random() < 0.1 else "\n".join(lines)).encode()
+
+
 def recording(rng: random.Random) -> bytes:
+    if rng.random() < 0.5:
+        return printed(rng)
     separator, (name, form), width = rng.choice(",;\t |"), rng.choice(TIMES), rng.randrange(4)
     lines = rng.choice([[], ["Pump 3"], ["# Sample rate: 3.2 kHz", "# Unit: g"]])
     if rng.random() < 0.7:

@@ -32,6 +32,8 @@ _NOISE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]|(?:[\ufffd\udc80-\udcff].{0,3}){3
 _LINE_END = ",;| \t"
 _TO_SPACES = str.maketrans(",;|", "   ")
 _LONGEST_BARE_LABEL = 8  # letters; longer words without a colon are a sentence
+_LONGEST_LABEL = 256  # characters
+_MOST_LABELS = 128
 _MOST_FIXED_COLUMNS = 32
 
 Skeleton = tuple[str, ...]  # the text around a line's numbers, without spaces
@@ -159,6 +161,12 @@ def _rank_as_first(lines: Sequence[Line], at: int) -> tuple[bool, ...]:
 def _is_sample(text: str) -> bool:
     parts = _split(text)
     if not 1 < len(parts) <= 2 * MAX_ROW_VALUES + 1 or _NOISE.search(text):
+        return False
+    worded = sum(bool(part.strip(_LINE_END)) for part in parts[::2]) + sum(
+        ":" in cell for cell in parts[1::2]
+    )
+    turns = sum(a.strip() != b.strip() for a, b in pairwise(parts[::2]))
+    if max(worded, turns) > _MOST_LABELS or max(map(len, parts)) > _LONGEST_LABEL:
         return False
     labels = {parts[0], *(split_unit(part)[1] for part in set(parts[2::2]))}
     bare = [sum(map(str.isalpha, label)) for label in labels if not re.search("[:=\n]", label)]
