@@ -58,10 +58,11 @@ class Pauses:
         self._watching = buffer is None
         self._count = self._given = 0  # samples that have come, and that have been passed on
         self._first: tuple[float, int] | None = None  # the time of the first samples, and their number
-        self._now_s = now_s
+        self._began_s = self._now_s = now_s
         self._history: Floats = np.empty((0, len(self._columns)))
         self._open: _Silence | None = None  # until its backlog is known
-        self._silences: deque[_Silence] = deque(maxlen=64)
+        self._silences: deque[_Silence] = deque(maxlen=512)
+        self._harmless_s = 0.0  # the signal has run on across silences of this length
         self._paced = 0
         self._paced_s = 0.0
         self._wait_until_s = now_s + _FIRST_WAIT_S
@@ -89,10 +90,10 @@ class Pauses:
             return
         if self._open and now_s > self._open.ended_s + _CATCH_UP_S:
             self._settle()
-        if silent_s >= (_SILENCE_S if self.attentive else _SILENCE_LATER_S):
+        if silent_s >= max(_SILENCE_S if self.attentive else _SILENCE_LATER_S, 1.5 * self._harmless_s):
             seam = len(self._history) + withheld
             self._open = _Silence(self._count + withheld, silent_s, now_s, seam, self._history)
-        elif not self.found and now_s > max(self._first[0] + _WATCH_S, self._wait_until_s):
+        if not self.found and now_s > max(self._first[0] + _WATCH_S, self._wait_until_s):
             self._watching, self._open = False, None
 
     def add(self, message: Rows | Lost) -> None:
@@ -139,7 +140,7 @@ class Pauses:
             self._paced, self._paced_s = self._paced + 1, self._paced_s + silence.seconds
         self._look_for_equal_blocks()
         share = self._paced_s / (silence.ended_s - self._first[0])
-        self.found |= self._watching and self._paced > 2 * _ENOUGH_SILENCES + 1 and share > 0.2
+        self.found |= self._paced > 2 * _ENOUGH_SILENCES + 1 and share > 0.2
 
     def cut(self, messages: Sequence[Rows | Lost], rate_hz: float) -> list[Rows | Lost]:
         """Take the messages that were added, in their order, and put a loss between each two blocks."""
@@ -172,6 +173,9 @@ class Pauses:
 
     def _is_paced(self, silence: _Silence) -> bool:
         before_hz = self._mean_hz(silence.row - 1, silence.ended_s - silence.seconds)
+        if before_hz and len(self._silences) > 1:  # a backlog at the start would inflate the mean for long
+            one, other = self._silences[-2], self._silences[-1]
+            before_hz = min(before_hz, (other.row - one.row + 1) / (other.ended_s - one.ended_s))
         return silence.backlog < (before_hz or self._stated_hz or 0) * (
             0.6 * silence.seconds + silence.backlog_s
         )
@@ -181,10 +185,11 @@ class Pauses:
         return (self._mean_hz(self._count, silence.ended_s) or 0) < 0.9 * (self._stated_hz or 0)
 
     def _look_for_equal_blocks(self) -> None:
-        longest_s = max(each.seconds for each in list(self._silences)[-8:])
-        major = [each for each in self._silences if each.seconds >= longest_s / 2]
+        latest = self._silences[-1]
+        major = [each for each in self._silences if each.seconds >= latest.seconds / 2]
         lengths = np.diff([each.row for each in major])
-        if major[-1] is not self._silences[-1] or not len(lengths):
+        # Beside longer silences, these are the parts in which one block is printed.
+        if not len(lengths) or any(e.paced and e.seconds > 3 * latest.seconds for e in major[-64:]):
             return
         equal = major[-1 - int(np.cumprod(lengths[::-1] == lengths[-1]).sum()) :]
         if lengths[-1] < _FEWEST_ROWS or len(equal) not in (_ENOUGH_SILENCES, 8, 16):
@@ -199,13 +204,15 @@ class Pauses:
         else:  # where blocks come quickly, the seams get a second chance to show that nothing is missing
             heard = len(equal) > _ENOUGH_SILENCES or equal[-1].ended_s - equal[0].ended_s > 1
             timed = heard and (paced or shortest_s >= _LONG_SILENCE_S)
-        if seams == "run on":  # a sensor's FIFO, which is emptied now and then
-            self._watching, self._wait_until_s = False, 0.0
+        if seams == "run on":  # a FIFO that is emptied now and then, or the parts of a block
+            self._harmless_s = float(np.median([each.seconds for each in equal]))
+            self._wait_until_s = min(self._wait_until_s, self._began_s + _FIRST_WAIT_S)
+            self._paced, self._paced_s = 0, 0.0
             self._cuts.clear()
         elif seams == "jump" or timed:
             self.found, self.block, self._phase = True, int(lengths[-1]), equal[-1].row
             self._cuts.clear()
-            self._silences = deque(equal[-1:], maxlen=64)
+            self._silences = deque(equal[-1:])
 
     def _follow(self, silence: _Silence) -> None:
         """Blocks are cut by counting, as a busy reader can miss a silence. Silences keep that in step."""

@@ -77,6 +77,17 @@ def test_told_the_rate_each_block_stands_alone_and_not_told_there_are_no_samples
         assert not of(receive(rows[300:], times[300:]), Packed)
 
 
+@pytest.mark.parametrize("joined", [0, 130, 600, 1000])
+@pytest.mark.parametrize("backlog", [0, 5])
+def test_a_block_that_is_printed_in_parts_is_one_block_even_after_a_backlog(joined, backlog):
+    blocks, rows, times = sketch(ringing(50_000, 1), [1024] * 25, 0.12)
+    times = np.maximum(times[np.arange(len(times)) // 128 * 128], times[backlog * 1024])
+    late = stretches(receive(rows[joined:], times[joined:], rate_hz=RATE_HZ))[-15:]
+    assert [len(part) for part in late] == [len(block) for block in blocks[-15:]]
+    with pytest.raises(UserError, match="blocks of 1024"):
+        receive(rows[joined:], times[joined:])
+
+
 def test_no_sample_is_given_out_before_the_rate_is_asked_for():
     _, rows, times = sketch(ringing(40_000, 1), [1024] * 20, 0.6)
     for count in range(2000, 4200, 1000):
