@@ -165,9 +165,8 @@ def soak(seconds: float) -> bool:
         reading_s = time.process_time() - start_s - (time.thread_time() - own_s)
     print(f"{samples:,} samples: {wrong} wrong or out of place, {lost} lost in {gaps} gaps")
     print(f"{windows} windows were judged; reading took {reading_s / seconds:.1%} of a core")
-    print(
-        f"At most {FULLEST.value * 1e3:.0f} of {USB_SLACK_S * 1e3:.0f} ms waited. Events: {', '.join(events[:12])}"
-    )
+    print(f"At most {FULLEST.value * 1e3:.0f} of {USB_SLACK_S * 1e3:.0f} ms waited for the reader")
+    print("Events:", ", ".join(events[:12]))
     return not wrong and not gaps
 
 

@@ -74,13 +74,17 @@ def fit_clock(name: str, values: Floats, unit: str | None = None) -> Clock | Non
     kept = np.delete(steps, _holes(steps, step, longest))
     step = float(kept.mean()) if len(kept) and kept.mean() > 0 else step
     scale = seconds_per(unit) or seconds_per(unit_in(name))
-    if scale or not is_time(name):
-        if not scale and step < 0.005 and not _COUNTER.search(name):
-            return Clock(step, longest, 1.0)
+    if scale:
         return Clock(step, longest, scale, error=float(np.ptp(kept) / kept.sum()) if kept.any() else 0.0)
-    scale = _evident_unit(float(values[0]), step)
+    if is_time(name):
+        scale = _evident_unit(float(values[0]), step)
+    elif _COUNTER.search(name) or abs(step - 1) < 0.01:
+        return Clock(step, longest, None)
+    elif step < 0.005:
+        scale = 1.0
+    column = f"Column {name!r}" if name else "A rising column"
     hint = (
-        f"Column {name!r} has no unit: it gives {1 / step:.6g} Hz if in s, "
+        f"{column} has no unit: it gives {1 / step:.6g} Hz if in s, "
         f"{1e3 / step:.6g} Hz if in ms and {1e6 / step:.6g} Hz if in us."
     )
     return Clock(step, longest, scale, "" if scale else hint)

@@ -3,6 +3,8 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
+from firmware_bridge.errors import UserError
+
 
 def save_hdf5(path, variables, attributes=None):
     with h5py.File(path, "w") as file:
@@ -55,3 +57,10 @@ def test_a_unit_for_the_whole_file_is_not_that_of_its_counts_or_its_time(tmp_pat
     found = play(tmp_path / "a.mat")
     np.testing.assert_allclose(found.samples, noise, atol=1e-6)
     assert (found.rate_hz, found.unit) == (3200, "g")
+
+
+def test_a_row_of_times_without_a_unit_is_no_axis_and_suggests_the_rate(tmp_path, play, noise):
+    savemat(tmp_path / "a.mat", {"acc": np.vstack([6000 + 200 * np.arange(3000), noise.T])})
+    np.testing.assert_allclose(play(tmp_path / "a.mat", rate_hz=5000).samples, noise, atol=1e-6)
+    with pytest.raises(UserError, match="5000 Hz if in us"):
+        play(tmp_path / "a.mat")
