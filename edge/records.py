@@ -7,6 +7,24 @@ from typing import Literal, NamedTuple, TypedDict
 State = Literal["learning", "ok", "changed", "alarm", "stopped", "sensor_fault", "speed_unstable"]
 Severity = Literal["warning", "danger"]  # of an alarm
 Grade = Literal["watch", "warning", "danger"]  # the severity of a finding
+Trend = Literal["steady", "rising", "falling"]
+DatedBy = Literal["file", "name", "time stamp"]
+
+
+class Dated(TypedDict, total=False):
+    """Only in the records of dated recordings, and in every event that a state keeps."""
+
+    time: float  # Unix time, which `--json` prints as ISO 8601
+
+
+class OutlookRecord(TypedDict):
+    trend: Trend
+    hours_to_danger: list[float] | None  # from `as_of`, low and high. None where no steady trend supports one
+    since: float  # Unix time of the finding's first window
+    as_of: float  # and of its latest
+    growth_db: float  # of its indicator, between those
+    db_per_day: float | None  # None from too few readings
+    reason: str  # why there is no forecast, or what it rests on
 
 
 class IndicatorRecord(TypedDict):
@@ -17,10 +35,11 @@ class IndicatorRecord(TypedDict):
 
 
 class FindingDetails(TypedDict, total=False):
-    """What 0.1.0 stored has neither."""
+    """What 0.1.0 stored has none of them."""
 
     indicator: IndicatorRecord | None  # the figure to trend
     lines_hz: list[float]  # the lines that it explains
+    outlook: OutlookRecord | None  # in a summary, of a finding that stands
 
 
 class FindingRecord(FindingDetails):
@@ -30,7 +49,7 @@ class FindingRecord(FindingDetails):
     evidence: str
 
 
-class WindowRecord(TypedDict):
+class WindowRecord(Dated):
     type: Literal["window"]
     source: str
     t: float  # seconds into the source at which the window starts
@@ -57,7 +76,7 @@ class WindowRecord(TypedDict):
     zone: str | None  # A to D
 
 
-class EventRecord(TypedDict):
+class EventRecord(Dated):
     type: Literal["event"]
     source: str
     t: float
@@ -69,7 +88,11 @@ class EventRecord(TypedDict):
     reason: str
 
 
-class SummaryRecord(TypedDict):
+class SummaryDetails(Dated, total=False):
+    dated_by: DatedBy
+
+
+class SummaryRecord(SummaryDetails):
     type: Literal["summary"]
     source: str
     label: str | None
@@ -82,6 +105,7 @@ class SummaryRecord(TypedDict):
     axes: list[str]
     sample_rate: float | None
     rpm: float | None
+    outlook: OutlookRecord | None  # the most pressing of the findings'
 
 
 Record = WindowRecord | EventRecord | SummaryRecord

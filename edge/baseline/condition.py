@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from edge.detectors.finding import GRADES, Finding, Indicator
+from edge.monitor.outlook import History, Reading, outlook
 from edge.records import FindingRecord, Grade
 
 ZONED_KINDS = ("unbalance", "misalignment", "looseness", "belt", "vanes", "electrical")
@@ -39,6 +40,11 @@ class Condition:
     calm_windows: int = 0  # in a row, of those that count towards its end
     lines_hz: tuple[float, ...] = ()  # the latest
     added_db: float | None = None  # the latest overall level, less the baseline's power
+    history: History = ()  # where the monitor was told the time
+
+    def __post_init__(self) -> None:
+        if self.history and not isinstance(self.history[0], Reading):  # a state stores plain tuples
+            object.__setattr__(self, "history", tuple(Reading(*each) for each in self.history))
 
     @property
     def alarms(self) -> bool:
@@ -61,4 +67,5 @@ class Condition:
 
     def overview(self) -> dict[str, Any]:
         rpm = self.shaft_hz and round(60 * self.shaft_hz, 1)
-        return {**self.record(), "began": self.began, "rpm": rpm, "added_db": self.added_db}
+        course = {"began": self.began, "outlook": outlook(self)}
+        return {**self.record(), **course, "rpm": rpm, "added_db": self.added_db}

@@ -19,6 +19,7 @@ from edge.outputs.views import JsonView, View
 from edge.outputs.wording import finding_text, printable
 from edge.recordings import find_recordings
 from edge.recordings.folders import against_their_dates
+from edge.recordings.recorded_at import stated_dates
 from edge.records import Record, event
 from edge.settings.declared import Settings
 from edge.storage.naming import locate
@@ -103,6 +104,7 @@ class Judge:
                 "the files are played as given, against the dates in their names: give their folder instead"
             )
             self._notices.append(Notice("file", reason))
+        self.dates = stated_dates(self.paths) if args.sequence else {}
         self._monitor: Monitor | None = None
 
     @property
@@ -120,14 +122,16 @@ class Judge:
             self._monitor = Monitor(self._model, self.first_memory)
         try:
             _, machine, items = file_source(path, self._settings, self._machine, progress=progress)
-            self._monitor.begin(path, machine)
-            yield [event(path, 0, each.event, each.reason) for each in self._notices]
+            at = self.dates.get(path)
+            self._monitor.begin(path, machine, at.time if at else None)
+            for notice in self._notices:
+                yield self._monitor.feed(notice)
             if self._sequence:
                 self._notices = []
             for item in items:
                 if records := self._monitor.feed(item):
                     yield records
-            yield self._monitor.end()
+            yield self._monitor.end(at.dated_by if at else None)
         except UserError as error:
             yield error
         except OSError as error:

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from edge.cli.options import add_options, chosen_states
+from edge.monitor.outlook import most_pressing
 from edge.outputs import assets, commands, remedies, verdict, wording
 from edge.outputs.views import print_json
-from edge.storage.events import StoredEvent, iso_time
+from edge.storage.events import StoredEvent, iso_outlook, iso_time
 from edge.storage.reader import Site, Snapshot
 from firmware_bridge.errors import UserError
 
@@ -66,6 +67,7 @@ def _record(folder: Path, now: Snapshot) -> dict[str, Any]:
         "window": now.window,
         **now.overview,
         "findings": list(map(remedies.published, now.overview["findings"])),
+        "outlook": iso_outlook(most_pressing(each.get("outlook") for each in now.overview["findings"])),
         "sensor": now.sensor,
         "other_sensor": now.other_sensor,
         "machine": asdict(now.machine),
@@ -78,6 +80,8 @@ def _lines(folder: Path, now: Snapshot, unit: str | None, events: list[StoredEve
     yield from (f"  {line}" for line in (*said.why, *said.limits))
     if said.finding and said.finding["began"]:
         yield f"  Since {iso_time(said.finding['began'])}"
+    if said.finding and said.finding.get("outlook"):
+        yield f"  {wording.outlook_text(said.finding['outlook'])}"
     yield f"  What to do: {said.action}"
     for other in said.others:
         yield f"  Also {other.title} ({other.severity}): {other.evidence}"

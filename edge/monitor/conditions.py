@@ -12,8 +12,9 @@ from edge.baseline.condition import ZONED_KINDS, Condition, is_bearing_damage, r
 from edge.baseline.distance import overall_db
 from edge.baseline.drift import FAR_SCORE
 from edge.detectors.diagnosis import Diagnosis
-from edge.detectors.finding import GRADES, Finding
+from edge.detectors.finding import GRADES, Finding, Indicator
 from edge.monitor.life import Trigger, after
+from edge.monitor.outlook import DANGER_GROWTH_DB, History, Reading, extended
 from edge.records import Event, Grade
 
 Conditions = tuple[Condition, ...]  # the gravest first
@@ -24,7 +25,6 @@ SETTLE_WINDOWS = 12
 _QUICK_WINDOWS, _QUICK_OF, _QUICK_BELIEF = 3, 4, 0.8
 _SLOW_WINDOWS, _SLOW_OF = 10, 20  # for faint faults, and those that come and go, as a ball's does
 _QUIETER_DB = 3.0  # than the baseline. A machine that is off still hears its twin, but more faintly
-_DANGER_GROWTH_DB = 6.0  # overall, since the alarm arose
 _DANGER_RISE_DB = 20.0  # in any band, over the baseline
 _PERSISTS: dict[Grade, Trigger] = {
     "watch": "persists as watch",
@@ -34,7 +34,11 @@ _PERSISTS: dict[Grade, Trigger] = {
 
 
 def observe(
-    conditions: Conditions, diagnosis: Diagnosis, in_zone_d: bool, now: float | None
+    conditions: Conditions,
+    diagnosis: Diagnosis,
+    in_zone_d: bool,
+    now: float | None,
+    velocity_mm_s: float | None = None,
 ) -> tuple[Conditions, list[Event]]:
     """The conditions after one more window with a verdict."""
     if not (conditions or diagnosis.findings):
@@ -44,6 +48,10 @@ def observe(
     for key in findings:
         known.setdefault(key, Condition(*key, None, "", None, 0.0, now))
     growth = {key: _growth(each, diagnosis, in_zone_d) for key, each in known.items() if key in findings}
+    if now is not None:
+        for key, finding in findings.items():
+            history = _history(known[key], finding, diagnosis, now, velocity_mm_s)
+            known[key] = replace(known[key], history=history)
     counted = [_counted(each, findings.get(key), growth.get(key), diagnosis) for key, each in known.items()]
     events: list[Event] = []
     following = []
@@ -93,6 +101,31 @@ def _counted(
         recent=(*earlier, rank("danger" if growth else finding.severity)),
         calm_windows=0,
     )
+
+
+def _history(
+    condition: Condition, finding: Finding, diagnosis: Diagnosis, now: float, velocity_mm_s: float | None
+) -> History:
+    """With this window's distance from each limit of `_growth`, or from those that grade a zoned kind."""
+    indicator, history = next(iter(finding.indicators), None), condition.history
+    size_db = _in_db(indicator) if indicator else _added_db(diagnosis)
+    if history and (indicator and indicator.name) != (condition.indicator and condition.indicator.name):
+        step_db = size_db - history[-1].size_db  # a change of measure is no growth
+        history = tuple(each._replace(size_db=each.size_db + step_db) for each in history)
+    level_db: float | None = round(overall_db(diagnosis.analysis), 2)
+    rise_db = diagnosis.distance.rise_db if diagnosis.distance else None
+    if condition.kind in ZONED_KINDS:
+        level_db, rise_db = None, indicator.rise_db if indicator and velocity_mm_s is None else None
+    limit_mm_s = diagnosis.analysis.machine.zone_limits_mm_s[-1]
+    margins_db = (
+        None if rise_db is None else round(_DANGER_RISE_DB - float(rise_db), 2),
+        round(20 * log10(limit_mm_s / velocity_mm_s), 2) if velocity_mm_s else None,
+    )
+    return extended(history, Reading(now, 1, round(size_db, 2), level_db, *margins_db))
+
+
+def _in_db(indicator: Indicator) -> float:
+    return float(indicator.value) if indicator.unit == "dB" else 20 * log10(max(indicator.value, 1e-12))
 
 
 def _added_db(diagnosis: Diagnosis) -> float:
@@ -177,7 +210,7 @@ def _growth(condition: Condition, diagnosis: Diagnosis, in_zone_d: bool) -> str 
         return f"vibration is {diagnosis.distance.rise_db:.0f} dB above the baseline in its worst band"
     growth_db = overall_db(analysis) - condition.level_db
     faster = analysis.shaft_hz > (condition.shaft_hz or analysis.shaft_hz) * (1 + BAND_WIDTH)
-    if growth_db > _DANGER_GROWTH_DB and not faster:
+    if growth_db > DANGER_GROWTH_DB and not faster:
         return f"vibration has grown by {growth_db:.0f} dB since the alarm arose"
     return None
 

@@ -27,7 +27,7 @@ from edge.monitor.level_events import LevelEvents
 from edge.monitor.remarks import Remarks
 from edge.monitor.summary import Tally
 from edge.monitor.velocity import graded
-from edge.records import Event, Record, State, WindowRecord, event
+from edge.records import DatedBy, Event, Record, State, WindowRecord, event
 from firmware_bridge.stream import Format, Gap, Item, Notice, Samples, Silence, Unit
 
 SILENT_S = 5.0
@@ -52,8 +52,12 @@ class Monitor:
         self._last_hz: float | None = None
         self.begin("", Machine())
 
-    def begin(self, source: str, machine: Machine) -> None:
-        """State carries over from the source before, but no window spans the two."""
+    def begin(self, source: str, machine: Machine, time: float | None = None) -> None:
+        """State carries over from the source before, but no window spans the two.
+
+        `time` is the Unix time at which a recording starts, and dates its records.
+        """
+        self._began = time
         if self._current.setup and self._current.bands:
             machine = self._current.setup.completing(machine)
         self._intake, self._tally = Intake(source, machine), Tally()
@@ -82,15 +86,23 @@ class Monitor:
                 records.append(
                     self._record(before_s, 0.0, Measurement(state="sensor_fault", reason=item.reason), None)
                 )
-        return records
+        return self._dated(records)
 
-    def end(self) -> list[Record]:
+    def end(self, dated_by: DatedBy | None = None) -> list[Record]:
         intake = self._intake
         records = [record for window in intake.finish() for record in self._judge(window)]
         summary = self._tally.record(
             intake.source, intake.format, intake.why_no_window(), self._current.standing
         )
-        return [*records, summary]
+        if dated_by:
+            summary["dated_by"] = dated_by
+        return self._dated([*records, summary])
+
+    def _dated(self, records: list[Record]) -> list[Record]:
+        if self._began is not None:
+            for record in records:
+                record["time"] = self._began + (0 if record["type"] == "summary" else record["t"])
+        return records
 
     @property
     def _current(self) -> Memory:
@@ -106,6 +118,8 @@ class Monitor:
         form = self._intake.format
         assert form is not None
         self.last_signal = form, window.samples.T
+        if self._began is not None:
+            self.now = self._began + window.t
         if self.memory is not self._left:  # a person has reset, accepted or rolled back
             self._left, self._learner = self.memory, Learner(self._model)
         memory, machine = self._current, self._intake.machine
@@ -231,7 +245,9 @@ class Monitor:
         """Alarm, levels and learning. `setup` is None where the stored baseline does not fit."""
         assert measurement.levels is not None
         memory, learning = self._current, self.memory is not None and setup is not None
-        following, events = conditions.observe(memory.conditions, diagnosis, in_zone_d, self.now)
+        following, events = conditions.observe(
+            memory.conditions, diagnosis, in_zone_d, self.now, measurement.velocity_mm_s
+        )
         if following is not memory.conditions:
             memory = replace(memory, conditions=following)
         events += self._levels.observe(

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from edge.baseline.condition import Condition, is_bearing_damage, rank
 from edge.baseline.drift import FAR_SCORE
 from edge.monitor.conditions import CLEAR_WINDOWS
+from edge.monitor.outlook import most_pressing, outlook
 from edge.records import FindingRecord, SummaryRecord, WindowRecord
 from firmware_bridge.stream import Format
 
@@ -58,6 +59,9 @@ class Tally:
         label, last = self._label(standing), self._last
         clearest = self._clearest.get(label or "")
         findings = self._summed_findings(standing, clearest) if last else []
+        outlooks = {(each.kind, each.part): outlook(each) for each in standing if each.history}
+        if outlooks:
+            findings = [{**each, "outlook": outlooks.get((each["kind"], each["part"]))} for each in findings]
         state, severity = (last["state"], last["severity"]) if last else (None, None)
         gravest = findings[0]["severity"] if findings else None
         if gravest and gravest != "watch":
@@ -80,6 +84,7 @@ class Tally:
             axes=list(form.axes) if form else [],
             sample_rate=form.rate_hz if form else None,
             rpm=clearest["rpm"] if clearest else None,
+            outlook=most_pressing(outlooks.values()),
         )
 
     @property

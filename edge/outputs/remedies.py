@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from edge.records import Grade
-from edge.storage.events import iso_time
+from edge.storage.events import iso_outlook, iso_time
 
 _BEARING: dict[Grade, str] = {
     "watch": "Check the lubrication, and watch the trend.",
@@ -66,5 +66,6 @@ def published(finding: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **finding,
         "began": finding["began"] and iso_time(finding["began"]),
+        "outlook": iso_outlook(finding.get("outlook")),
         "advice": of_standing(finding),
     }

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from edge.outputs import verdict, wording
 from edge.records import Record, WindowRecord
+from edge.storage.events import iso_outlook, iso_time
 from edge.storage.reader import Snapshot
 
 REPEAT_AFTER_S = 600.0  # a log on an SD card has no use for a line a window
@@ -119,6 +120,11 @@ class JsonView(View):
         more: dict[str, object] = {"point": point} if self._named else {}
         if record["type"] == "window" and _is_silence(record):
             more["verdict_age_seconds"] = self._verdict_age_s(point)
+        if "time" in record:
+            more["time"] = iso_time(record["time"])
+        if record["type"] == "summary" and record["outlook"]:
+            more["outlook"] = iso_outlook(record["outlook"])
+            more["findings"] = [{**f, "outlook": iso_outlook(f.get("outlook"))} for f in record["findings"]]
         print_json({**record, **more})
 
 

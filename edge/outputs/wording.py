@@ -7,7 +7,7 @@ from typing import Any
 
 from edge.machine.components import Machine, Shaft
 from edge.outputs import remedies
-from edge.records import EventRecord, FindingRecord, SummaryRecord, WindowRecord
+from edge.records import EventRecord, FindingRecord, OutlookRecord, SummaryRecord, WindowRecord
 
 LABELS = {
     "normal": "normal",
@@ -52,6 +52,18 @@ def finding_line(finding: FindingRecord, since: str | None = None) -> str:
     title = finding_text(finding)
     when = f", since {since}" if since else ""
     return f"{title[0].upper()}{title[1:]} ({finding['severity']}{when}): {finding['evidence']}"
+
+
+def outlook_text(outlook: OutlookRecord) -> str:
+    """How a finding has grown, and the time to danger or why there is no forecast."""
+    span = span_text(outlook["as_of"] - outlook["since"])
+    text = f"{outlook['trend'].capitalize()}: {outlook['growth_db']:+.0f} dB in {span}"
+    if outlook["db_per_day"] is None:
+        text = f"Seen for {span}"
+    if hours := outlook["hours_to_danger"]:
+        low, high = (span_text(3600 * each) for each in hours)
+        text += f". Danger in {low} to {high} from its latest reading"
+    return f"{text}. {outlook['reason']}"
 
 
 def verdict_text(record: WindowRecord | SummaryRecord) -> str:
@@ -175,7 +187,8 @@ def summary_lines(summary: SummaryRecord) -> list[str]:
     advice = dict.fromkeys(
         f"What to do: {remedies.advice(f['kind'], f['severity'])}" for f in summary["findings"]
     )
-    return [head, *reasons(summary), *advice, ", ".join(str(fact) for fact in facts if fact)]
+    outlooks = [outlook_text(summary["outlook"])] if summary["outlook"] else []
+    return [head, *reasons(summary), *outlooks, *advice, ", ".join(str(fact) for fact in facts if fact)]
 
 
 def machine_facts(machine: Machine) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from datetime import datetime, timezone
 
-from edge.records import EventRecord
+from edge.records import EventRecord, OutlookRecord
 
 # Committed before anyone hears of them.
 MILESTONES = frozenset({"alarm", "escalated", "cleared", "commissioned", "adapted"})
@@ -18,8 +18,9 @@ LASTING = (
 
 
 class StoredEvent(EventRecord):
+    """It always has a `time`. The device's clock may jump, so that never decides the order."""
+
     id: str  # lets a subscriber drop a second delivery
-    time: float  # Unix time by the device's clock, which may jump: it never decides the order
     capture: str | None  # the name of the WAV file that holds the signal around it
 
 
@@ -29,3 +30,10 @@ def stamped(record: EventRecord, time: float) -> StoredEvent:
 
 def iso_time(time: float) -> str:
     return datetime.fromtimestamp(time, timezone.utc).isoformat(timespec="seconds")
+
+
+def iso_outlook(outlook: OutlookRecord | None) -> dict[str, object] | None:
+    """As programs get it."""
+    if outlook is None:
+        return None
+    return {**outlook, "since": iso_time(outlook["since"]), "as_of": iso_time(outlook["as_of"])}
