@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 Samples = NDArray[np.float32]
 Unit = Literal["g", "m/s2"]
 StatedUnit = Literal["g", "mg", "m/s2", "mm/s2"]
+SNAPSHOT_END = "the snapshot ends here"  # the reason of a Gap
 
 
 def in_base_unit(stated: StatedUnit | None) -> tuple[Unit | None, float]:

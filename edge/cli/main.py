@@ -21,6 +21,7 @@ COMMANDS = {
     "demo": "see the whole story without hardware",
     "run": "monitor a sensor",
     "replay": "diagnose recordings",
+    "import": "store a route's dated recordings in their points' histories",
     "learn": "add healthy signal to a baseline",
     "inspect": "list a file's channels",
     "simulate": "play a sensor on a pseudo-terminal",
@@ -31,9 +32,11 @@ COMMANDS = {
     "rollback": "undo an adaptation or an accept",
     "notify": "send a test notification",
     "report": "write an HTML report",
+    "csv": "write trends or events for a spreadsheet",
     "serve": "serve the live page",
     "bench": "measure how many sensors this board can carry",
 }
+_MODULES = {"import": "import_files", "csv": "csv_file"}  # Python has these names already
 WORKSTATION_COMMANDS = {
     "manifest": "list a public data set's files for training",
     "train": "train a model (extra: train)",
@@ -92,7 +95,7 @@ def _dispatch(argv: list[str]) -> int:
 
 def _load(name: str) -> ModuleType:
     if name in COMMANDS:
-        return importlib.import_module(f"edge.cli.{name}")
+        return importlib.import_module(f"edge.cli.{_MODULES.get(name, name)}")
     from importlib.metadata import entry_points
 
     try:

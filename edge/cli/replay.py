@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import signal
 import sys
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
@@ -13,6 +12,7 @@ from functools import cached_property
 from edge.baseline.memory import Memory
 from edge.cli.options import add_options, one_settings
 from edge.cli.sources import file_source
+from edge.cli.workers import KILLED, leave_signals_to_parent
 from edge.model.bundle import Model, load_model
 from edge.monitor.pipeline import Monitor
 from edge.outputs.views import JsonView, View
@@ -144,9 +144,7 @@ _judge: Judge  # of a worker process
 def _start_worker(judge: Judge) -> None:
     global _judge
     _judge = judge
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGHUP, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    leave_signals_to_parent()
 
 
 def _work(paths: list[str]) -> list[list[Outcome]]:
@@ -166,7 +164,7 @@ def _in_parallel(judge: Judge, paths: list[str], jobs: int) -> Generator[Iterabl
             while batches:
                 yield from batches.popleft().result()
         except BrokenProcessPool:
-            raise UserError("a worker was killed, probably for lack of memory: lower --jobs.") from None
+            raise UserError(KILLED) from None
         except BaseException:
             for worker in multiprocessing.active_children():
                 worker.terminate()

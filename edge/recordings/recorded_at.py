@@ -43,6 +43,7 @@ class RecordedAt(NamedTuple):
     time: float  # Unix time. One without a zone is taken as this computer's
     dated_by: DatedBy
     day_only: bool = False  # it is then taken as noon, which is the same day in most zones
+    stated: str = ""  # as it was written, which no change of this computer's zone alters
 
 
 def recorded_at(
@@ -73,7 +74,7 @@ def _one(path: str, spellings: set[str]) -> RecordedAt | UserError:
         if Path(path).is_file():  # a pipe can be read only once
             with Path(path).open("rb") as file:
                 own = _in_head(file.read(_HEAD_BYTES))
-        named = {_in_name(each) for each in spellings}
+        named = set(map(_in_name, spellings))
         if own and not own.day_only:
             return own
         if own:  # the name may add the time of day
@@ -132,7 +133,12 @@ def _moment(text: str, dated_by: DatedBy) -> RecordedAt | None:
             clock = (int(hour), int(minute), int(second or 0)) if hour else (12, 0, 0)
             moment = datetime(int(year), int(month), int(day), *clock, tzinfo=_zone(zone))
             if moment.year >= _FIRST_YEAR:
-                return RecordedAt(moment.timestamp() + float(f"0.{fraction or 0}"), dated_by, not hour)
+                return RecordedAt(
+                    moment.timestamp() + float(f"0.{fraction or 0}"),
+                    dated_by,
+                    not hour,
+                    f"{moment}{fraction}",
+                )
     return None
 
 
@@ -144,4 +150,4 @@ def _zone(text: str | None) -> timezone | None:
 
 
 def _unix_time(match: re.Match[str] | None, dated_by: DatedBy) -> RecordedAt | None:
-    return RecordedAt(float(match[1]), dated_by) if match else None
+    return RecordedAt(float(match[1]), dated_by, stated=match[1]) if match else None

@@ -215,6 +215,19 @@ class Database:
             slot = row["seconds"] * _SLOTS + row["seq"] % ROWS_KEPT[row["seconds"]]
             self._sql("REPLACE INTO trend VALUES (?, ?, ?)", (slot, row["seq"], packed(row)))
 
+    def prepare_for_imports(self) -> None:
+        """Only a state that is imported to has the table, which an earlier release passes over."""
+        self._sql("CREATE TABLE IF NOT EXISTS imported (key BLOB PRIMARY KEY, time REAL) WITHOUT ROWID")
+
+    def is_imported(self, key: bytes) -> bool:
+        return bool(self._select("SELECT 1 FROM imported WHERE key = ?", key))
+
+    def newest_import(self, before: float = float("inf")) -> float:
+        return float(self._select("SELECT max(time) FROM imported WHERE time < ?", before)[0][0] or 0)
+
+    def add_imported(self, times: Mapping[bytes, float | None]) -> None:
+        self._connection.executemany("REPLACE INTO imported VALUES (?, ?)", times.items())
+
     def signal(self) -> bytes | None:
         return next((data for (data,) in self._select("SELECT data FROM signal")), None)
 

@@ -13,7 +13,7 @@ MILESTONES = frozenset({"alarm", "escalated", "cleared", "commissioned", "adapte
 LASTING = (
     MILESTONES
     | {"changed", "settled", "zone", "overload", "sensor_changed", "state_damaged"}
-    | {"learned", "accepted", "rolled_back", "reset", "change_undone"}
+    | {"learned", "accepted", "rolled_back", "reset", "change_undone", "late"}
 )
 
 

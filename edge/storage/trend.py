@@ -100,6 +100,23 @@ class Trend:
             _include(row, window)
 
 
+def with_late(rows: list[TrendRow], step: int, windows: Iterable[WindowRecord]) -> list[TrendRow]:
+    """All rows of one length, with dated windows put in their places, and numbered anew."""
+    rows, first = list(rows), rows[0]["seq"] if rows else 0
+    by_start = {row["time"]: row for row in rows}
+    for window in windows:
+        if (start := int(window["time"] // step * step)) not in by_start:
+            by_start[start] = TrendRow(
+                seq=0, time=start, seconds=step, windows=0, state="stopped", measures={}
+            )
+            rows.append(by_start[start])
+        _include(by_start[start], window)
+    rows.sort(key=lambda row: row["time"])
+    for seq, row in enumerate(rows, first):
+        row["seq"] = seq
+    return rows[-ROWS_KEPT[step] :]
+
+
 def _include(row: TrendRow, window: WindowRecord) -> None:
     row["windows"] += 1
     row["state"] = max(row["state"], window["state"], key=STATES_BY_CONCERN.index)

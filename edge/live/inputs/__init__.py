@@ -10,9 +10,9 @@ from edge.settings.declared import Settings
 from edge.settings.values import AUDIO, SNAPSHOTS, STANDARD_INPUT
 from edge.storage.places import default_name
 from firmware_bridge.errors import UsageError
-from firmware_bridge.stream import Gap, Item
+from firmware_bridge.stream import SNAPSHOT_END, Gap, Item
 
-BETWEEN_SNAPSHOTS = Gap(0.0, "the snapshot ends here")
+BETWEEN_SNAPSHOTS = Gap(0.0, SNAPSHOT_END)
 
 
 class Input(Protocol):
