@@ -24,8 +24,8 @@ from screenshot import MACHINE, headless_chromium
 from edge.baseline.memory import Memory
 from edge.model.bundle import load_model
 from edge.monitor.pipeline import Monitor
+from edge.outputs.page.places import Points
 from edge.outputs.page.server import application
-from edge.outputs.page.sites import find_places
 from edge.records import Record, event
 from edge.simulation.stream import simulated_stream
 from edge.storage.editor import Point
@@ -65,7 +65,7 @@ def report_ms(folder: Path) -> float:
 
 def served_ms(folder: Path, *paths: str) -> float:
     """From a new application, which has nothing drawn yet."""
-    client = application(lambda: find_places([(None, folder)]), local_only=True).test_client()
+    client = application(Points(lambda: [(None, folder)]), local_only=True).test_client()
     started = time.process_time()
     assert all(client.get(path).status_code == 200 for path in paths)
     return 1000 * (time.process_time() - started)

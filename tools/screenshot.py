@@ -8,6 +8,7 @@ from __future__ import annotations
 import argparse
 import io
 import math
+import os
 import shutil
 import tempfile
 import time
@@ -22,9 +23,10 @@ from edge.baseline.memory import Memory
 from edge.machine.components import Machine
 from edge.model.bundle import load_model
 from edge.monitor.pipeline import Monitor
-from edge.outputs.page import reports, sites
+from edge.outputs.page import places, reports
 from edge.simulation.stream import BEARING, Condition, SimulatedMachine
 from edge.storage.editor import Point
+from edge.storage.places import default_state
 from edge.storage.recorder import Clock, Recorder
 from firmware_bridge.stream import Block, Item
 
@@ -32,6 +34,7 @@ MACHINE = Machine(rpm=1780.0, bearings=(BEARING,))
 WINDOW_S = 2.4  # a little more than the monitor's, at this speed
 PICTURE = Path(__file__).resolve().parent.parent / "docs/images/report.png"
 MAX_BYTES = 100_000
+POINT = "simulated-pump"
 QUIET_CHROMIUM = (
     "--disable-gpu",
     "--disable-quic",
@@ -66,6 +69,7 @@ def simulated_site(
 
         def feed(item: Item) -> None:
             recorder.note_item(item)
+            monitor.now = wall[0]
             records = monitor.feed(item)
             assert monitor.memory is not None
             recorder.record(records, monitor.memory, monitor.last_signal)
@@ -90,15 +94,18 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=PICTURE)
     out = parser.parse_args().out
     with tempfile.TemporaryDirectory() as name, headless_chromium() as browser:
-        state, report = Path(name, "state"), Path(name, "report.html")
-        with simulated_site(state, "Simulated pump, drive end", story(240, "outer"), 3600):
-            report.write_text(reports.of_sites(sites.find_places([(None, state)])), "utf-8")
+        os.environ["XDG_STATE_HOME"] = name  # so that commands name the point, and no folder
+        state, report = default_state(POINT), Path(name, "report.html")
+        with simulated_site(state, POINT, story(240, "outer"), 3600):
+            report.write_text(reports.of_sites(places.find_places([(None, state)])), "utf-8")
         page = browser.new_page(viewport={"width": 1040, "height": 600})
         page.goto(report.as_uri())
-        page.locator(".panel").first.evaluate("waveformAndSpectrum => waveformAndSpectrum.remove()")
-        trends = page.locator(".trends").bounding_box()
-        assert trends is not None
-        height = trends["y"] + trends["height"] + 12
+        page.locator(".waveform, .velocity, .trends").evaluate_all(
+            "all => all.forEach(each => each.remove())"
+        )
+        last = page.locator("[data-key=waterfall]").bounding_box()
+        assert last is not None
+        height = last["y"] + last["height"] + 12
         shot = page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": 1040, "height": height})
     out.parent.mkdir(exist_ok=True)
     Image.open(io.BytesIO(shot)).convert("RGB").quantize(256).save(out, optimize=True)

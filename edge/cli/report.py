@@ -46,7 +46,7 @@ def execute(args: argparse.Namespace) -> int:
 
 
 def _of_sites(args: argparse.Namespace) -> str:
-    from edge.outputs.page import reports, sites
+    from edge.outputs.page import places, reports
 
     keys = ["sequence", *(key for key, option in OPTIONS.items() if option.group != "point")]
     if given := next((key for key in keys if getattr(args, key, None)), None):
@@ -55,25 +55,24 @@ def _of_sites(args: argparse.Namespace) -> str:
     named = named_folders(args)
     if not any(find_states(folder) or folder.is_dir() for _, folder in named):
         chosen_states(args)  # says what is missing
-    return reports.of_sites(sites.find_places(named))
+    return reports.of_sites(places.find_places(named))
 
 
 def _of_recordings(args: argparse.Namespace) -> tuple[str, int]:
     from edge.outputs.page import reports
-    from edge.outputs.page.recordings import Judged
+    from edge.outputs.page.recordings import Given, Judged
 
     settings = one_settings(args)
-    judge = replay.Judge(settings, args)
-    judged = []
-    for path in judge.paths:
-        judged.append(Judged(path, judge.outcomes(path)))
-        judged[-1].alarm = judge.memory.alarm if judge.memory else None
+    # A name that has no state yet still heads the report, which then says that there is no baseline.
+    judge = replay.Judge(settings, argparse.Namespace(**vars(args) | {"name": None}))
+    judged = [Judged(path, judge.outcomes(path)) for path in judge.paths]
     errors = [each.error for each in judged if each.error]
     if len(errors) == len(judged):
         raise errors[0]
     for error in errors:
         print("error:", *map(printable, str(error).split("\n")), file=sys.stderr)
     reopen = partial(file_source, settings=settings, machine=settings.machine(), progress=False)
-    if args.sequence:
-        return reports.of_sequence(judged, reopen, judge.memory), len(errors)
-    return reports.of_recordings(judged, reopen, judge.first_memory), len(errors)
+    given = Given(
+        settings.name, settings.machine(), judge.memory if args.sequence else judge.first_memory, reopen
+    )
+    return (reports.of_sequence if args.sequence else reports.of_recordings)(judged, given), len(errors)

@@ -36,11 +36,11 @@ def execute(args: argparse.Namespace) -> int:
     with _listener(args.listen) as listener, suppress(KeyboardInterrupt):
         from waitress.server import create_server
 
+        from edge.outputs.page.places import Points
         from edge.outputs.page.server import application, is_loopback
-        from edge.outputs.page.sites import find_places
 
         host, port = listener.getsockname()[:2]
-        app = application(lambda: find_places(named), local_only=is_loopback(host))
+        app = application(Points(lambda: named_folders(args)), local_only=is_loopback(host))
         shown = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         url, where = f"http://{shown}:{port}/", ", ".join(str(folder) for _, folder in named)
         if args.json:

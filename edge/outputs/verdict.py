@@ -85,7 +85,8 @@ def of_point(now: Snapshot) -> Verdict:
         if verdict.tone == "good":
             action = "Swap the cables back. If the sensor was replaced, run `edge-diag accept --sensor`."
             verdict = Verdict("caution", "Another sensor is attached", action)
-    verdict = replace(verdict, notes=(*verdict.notes, *notes), state=now.state, window=window)
+    limits = (*unread(now.unread), *channels_left_out(now.channels), *verdict.limits)
+    verdict = replace(verdict, notes=(*verdict.notes, *notes), limits=limits, state=now.state, window=window)
     return qualified(verdict, window, now.machine, any(band["worn"] for band in now.overview["bands"]))
 
 
@@ -95,6 +96,18 @@ def unreadable(cause: object) -> Verdict:
     )
 
 
+def unread(newest: int) -> tuple[str, ...]:
+    """As a verdict's limits."""
+    return (f"The newest {f'{newest} recordings' if newest > 1 else 'recording'} could not be read",) * bool(
+        newest
+    )
+
+
+def channels_left_out(choice: str | None) -> tuple[str, ...]:
+    """From the reason of a `channel` event, as a verdict's limits."""
+    return (f"Not every channel was judged: {choice}",) * ("--channel can choose" in (choice or ""))
+
+
 def not_started() -> Verdict:
     return Verdict("unknown", "No verdict yet", "Start monitoring this point, or restart it if it is new.")
 
@@ -102,7 +115,9 @@ def not_started() -> Verdict:
 def _of_state(now: Snapshot, window: WindowRecord | None) -> Verdict:
     """`window` is the latest, if it is current."""
     if standing := now.overview["findings"]:
-        verdict = of_findings(standing, now.window, "The signal now" if window else "The last signal")
+        verdict = of_findings(
+            standing, now.window, "The signal now" if window and not now.imported else "The last signal"
+        )
         if verdict.tone != "caution":
             return replace(verdict, action=f"{verdict.action} {_AGAIN}")
         return _unless_graver(replace(verdict, action=f"{verdict.action} {_ACCEPT}"), window)
@@ -117,7 +132,9 @@ def _of_state(now: Snapshot, window: WindowRecord | None) -> Verdict:
         )
     if now.window is None:
         return not_started()
-    if now.running:
+    if now.imported and not now.running:
+        action = "Record this machine again, and import the recording."
+    elif now.running:
         action = "Check the sensor, and the log of the monitor, which is going but has stopped reporting."
     else:
         action = "Start monitoring again: this machine is not being watched."

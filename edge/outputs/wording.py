@@ -35,7 +35,9 @@ KINDS = {
 
 def printable(text: object) -> str:
     """Text that cannot move a terminal's cursor or forge a line of a log."""
-    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in str(text))
+    if (text := str(text)).isprintable():
+        return text
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
 
 
 def label_text(label: str | None) -> str:

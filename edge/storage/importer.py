@@ -16,6 +16,7 @@ from typing import Any
 
 from edge.baseline.memory import Memory
 from edge.records import EventRecord, Record, WindowRecord
+from edge.storage import waterfall
 from edge.storage.captures import Captures
 from edge.storage.database import Database
 from edge.storage.editor import Point, prepare, store_memory, stored_memory
@@ -57,7 +58,7 @@ class Importer:
                 self.memory, self._revision = stored_memory(database), database.revision()
                 self._trend = Trend(row for step in ROWS_KEPT for row in database.trend(step, 1))
                 self._latest: dict[str, Any] | None = database.fact("latest")
-                known = database.fact("point")
+                known, self._traces = database.fact("point"), waterfall.stored(database)
                 self._future = time.time() + FUTURE_S
                 self._newest = database.newest_import(before=self._future)
                 self._newest_of_all = database.newest_import()
@@ -92,12 +93,17 @@ class Importer:
         """The next recording in time, with the memory and the last window's samples that it left."""
         self.memory, self._newest_of_all = memory, max(self._newest_of_all, recorded)
         self._newest = recorded if recorded < self._future else self._newest
+        self._facts["channels"] = None  # what was said of the latest recording's
         for record in records:
             if record["type"] == "event":
+                if record["event"] == "channel":
+                    self._facts["channels"] = record["reason"]
                 self._add_event(record, capture if record["event"] in ("alarm", "escalated") else None)
             elif record["type"] == "window":
                 self._add_window(record)
                 self._signal = Signal(record["time"], record, *signal) if signal else None
+                if self._signal:
+                    self._traces = self._facts["waterfall"] = waterfall.extended(self._traces, self._signal)
         self._note(key, recorded)
 
     def add_late(self, key: bytes, recorded: float, windows: list[WindowRecord], told: EventRecord) -> None:

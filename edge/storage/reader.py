@@ -8,18 +8,20 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from pathlib import Path
+from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from edge.baseline.format_1 import upgraded_overview, upgraded_record
 from edge.machine.components import Machine
 from edge.records import State, WindowRecord
-from edge.storage import scratch
+from edge.storage import scratch, waterfall
 from edge.storage.database import DamagedState, reading
 from edge.storage.events import LASTING, StoredEvent
 from edge.storage.places import CAPTURES, DATABASE, refuse_folder_of_states, refuse_unreadable
 from edge.storage.trend import ROWS_KEPT, TrendRow
+from edge.storage.waterfall import Trace
 from firmware_bridge.errors import UserError
 
 if TYPE_CHECKING:
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
     from edge.storage.signals import Signal
 
 _GRACE_S = 60.0
+_VISITS = 6  # the latest, whose spacing says when a route's next is due
+_USUAL_ROUTE_S = 31 * 86_400.0
 
 
 def stale_after_s(window_s: float, rest_s: float) -> float:
@@ -50,6 +54,9 @@ class Snapshot:
     other_sensor: str | None  # the one that is attached instead, if any
     rest_s: float = 0.0  # for how long a sound sensor may send nothing, as between snapshots
     saved_only: bool = False  # `run` has judged on since it last saved, and what it found is out of reach
+    # Where the latest window was imported:
+    unread: int = 0  # newer recordings that could not be read
+    channels: str | None = None  # how its file's were chosen
 
     @classmethod
     def at_start(cls, name: str, machine: Machine, rest_s: float = 0.0) -> Snapshot:
@@ -57,9 +64,14 @@ class Snapshot:
         return cls(name, None, machine, None, True, None, None, None, None, _blank(), None, None, rest_s)
 
     @property
+    def imported(self) -> bool:
+        """The latest window is of a dated recording, as on a route."""
+        return self.window is not None and "time" in self.window
+
+    @property
     def stale(self) -> bool:
         """The latest window no longer says how the machine is."""
-        if not self.running or self.window is None or self.age_s is None:
+        if not (self.running or self.imported) or self.unread or self.window is None or self.age_s is None:
             return True
         return not 0 <= self.age_s <= stale_after_s(self.window["seconds"], self.rest_s)
 
@@ -99,6 +111,16 @@ class Site:
             return unsaved if unsaved.get("run", "") == database.fact("run") else {}
 
     def snapshot(self) -> Snapshot:
+        now = self._snapshot()
+        if not now.imported:
+            return now
+        with reading(self.folder) as database:
+            days, channels = database.trend(86_400, _VISITS), database.fact("channels")
+            failed = [each["time"] for each in database.events(200) if each["event"] == "unreadable"]
+        unread = sum(when > (now.time or 0) for when in failed)
+        return replace(now, rest_s=_route_rest_s(days), saved_only=False, unread=unread, channels=channels)
+
+    def _snapshot(self) -> Snapshot:
         live, running = self._unsaved(), scratch.is_running(self.folder)
         with reading(self.folder) as database:
             point, latest, overview, sensor, other_sensor, run = map(
@@ -176,6 +198,11 @@ class Site:
         rows = [by_seq[seq] for seq in sorted(by_seq)]
         return [row for row in rows if row["time"] >= rows[-1]["time"] - seconds]
 
+    def waterfall(self) -> list[Trace]:
+        """Spectra from all of the point's history, oldest first."""
+        with reading(self.folder) as database:
+            return waterfall.stored(database)
+
     def captures(self) -> list[Capture]:
         """The signal around each alarm, as far as it is still kept, oldest first."""
         events = self.events(1000, lasting_only=True)
@@ -196,6 +223,12 @@ class Site:
             with reading(self.folder) as database:
                 data = database.signal()
         return Signal.from_bytes(data) if data else None
+
+
+def _route_rest_s(days: list[TrendRow]) -> float:
+    """As with a wireless sensor, one visit may be missed."""
+    apart_s = [later["time"] - each["time"] for each, later in pairwise(days)]
+    return 2.5 * median(apart_s) if apart_s else _USUAL_ROUTE_S
 
 
 def _blank() -> dict[str, Any]:

@@ -20,6 +20,7 @@ from typing import Any
 
 from edge.baseline.memory import Memory
 from edge.records import Record, WindowRecord
+from edge.storage import waterfall
 from edge.storage.allowance import Allowance
 from edge.storage.captures import BUDGET_BYTES, Captures
 from edge.storage.database import EVENTS_KEPT, Database, ReadOnlyState, StorageError, reading
@@ -97,6 +98,7 @@ class Recorder:
         self._adopt(database)
         self.notifications: Any = database.fact("notifications")  # as last noted
         self._verdict_at = self._resumed_verdict_at(database.fact("latest"))
+        self._traces = waterfall.stored(database)
         self._trend = Trend(row for step in ROWS_KEPT for row in database.trend(step, 1))
 
     def _open_read_only(self) -> None:
@@ -244,6 +246,8 @@ class Recorder:
             self._due.pop("poll", None)  # so that a person's change is never more than one window late
         if window and signal and not (self._signal and self._signal.samples is signal[1]):
             self._signal = Signal(wall, window, *signal)
+            if (traces := waterfall.extended(self._traces, self._signal)) is not self._traces:
+                self._traces = self._facts["waterfall"] = traces
             if self._scratch and self._is_due("live signal", LIVE_SIGNAL_EVERY_S):
                 self._scratch.write("signal", self._signal.to_bytes())
         self._save_what_is_due()

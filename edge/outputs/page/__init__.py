@@ -1,6 +1,6 @@
 """The HTML view that `report` saves and `serve` keeps live. Its libraries are the extra `page`.
 
-`verdict`, `spectra` and `history` say what there is to show, the charts and `render` draw it, and `sites`
+`spectra`, `history` and `growth` say what there is to show, the charts and `render` draw it, and `sites`
 and `recordings` gather it from a state or from files.
 """
 
@@ -12,7 +12,7 @@ from firmware_bridge.errors import UserError
 
 
 def require_extra(command: str, *modules: str) -> None:
-    if absent := [name for name in ("jinja2", "matplotlib", *modules) if find_spec(name) is None]:
+    if absent := [name for name in ("jinja2", *modules) if find_spec(name) is None]:
         raise UserError(
             f"`{command}` needs the extra `page`: {', '.join(absent)} not found.\n"
             'In a clone of edge-diag, run: pip install ".[page]"'

@@ -12,7 +12,6 @@ from edge.records import EventRecord, SummaryRecord, WindowRecord
 
 # Events that say that some of the signal was not judged, or not as it should be.
 _LIMITING = ("dead_axis", "rate_mismatch", "unit_mismatch")
-_OTHER_CHANNELS = "--channel can choose"
 
 
 def of_recording(
@@ -27,15 +26,15 @@ def of_recording(
     said = _of_summary(summary, shown, accepted_mm_s)
     notes, limits = [], list(said.limits)
     for each in events:
-        if each["event"] == "channel" and _OTHER_CHANNELS in each["reason"]:
-            limits.append(f"Not every channel was judged: {each['reason']}")
+        if each["event"] == "channel":
+            limits += verdict.channels_left_out(each["reason"])
         elif each["event"] in _LIMITING and said.reassuring:
             limits.append(each["reason"])
         elif each["event"] == "stored_alarm":
             limits.append(each["reason"].partition(". After")[0])
-        elif each["event"] == "baseline_unused" and not (shown and shown["score_ods"] is not None):
-            limits += [] if verdict.baseline_unused("").headline == said.headline else [each["reason"]]
-    if shown and shown["label"] and shown["score_ods"] is None:
+        elif each["event"] == "baseline_unused" and not (shown and verdict.impaired(shown)):
+            notes.append(each["reason"])
+    if shown and shown["label"] and shown["score_ods"] is None and not notes:
         notes.append("Judged without a baseline. One from `edge-diag learn` makes the verdict surer.")
     if summary["label"] and unjudged:
         limits.append(f"Of its {summary['windows']} windows, {unjudged} allowed no verdict")

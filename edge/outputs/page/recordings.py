@@ -2,40 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass
+from pathlib import Path
 
-from edge.baseline.condition import Condition
 from edge.baseline.memory import Memory
 from edge.machine.components import Machine
 from edge.outputs import verdict
-from edge.outputs.page.history import Stretch, history, merged, stretch_of
+from edge.outputs.page.history import Stretch, history, stretch_of
 from edge.outputs.page.recording_verdict import of_recording
-from edge.outputs.page.sections import Card, Dated, Evidence
-from edge.outputs.page.spectra import analyse, samples_of
+from edge.outputs.page.sections import Card, Dated, Evidence, Shown, time_text
+from edge.outputs.page.spectra import Sample, analyse, samples_of
 from edge.outputs.wording import machine_facts, summary_lines
 from edge.records import EventRecord, Record, SummaryRecord, WindowRecord
 from firmware_bridge.errors import UserError
 from firmware_bridge.stream import Item
 
-Reopen = Callable[[str], tuple[str, Machine, Iterable[Item]]]
 _LISTED_EVENTS = 30
-_AGE = "This is the machine as it was when recorded"
+
+
+@dataclass(frozen=True)
+class Given:
+    """What holds for all the recordings of a report."""
+
+    name: str | None
+    machine: Machine
+    memory: Memory | None
+    reopen: Callable[[str], tuple[str, Machine, Iterable[Item]]]
 
 
 class Judged:
-    """One recording's outcome. It keeps no signal: the few that are drawn are read again."""
+    """One recording's outcome. It keeps no signal: what is drawn is read again."""
 
     def __init__(self, path: str, outcomes: Iterable[list[Record] | UserError]) -> None:
         self.path = path
         self.error: UserError | None = None
         self.summary: SummaryRecord | None = None
-        self.alarm: Condition | None = None  # for the caller to set: the one that a memory holds afterwards
         self._unjudged = 0
         self.stretches: list[Stretch] = []
         self.events: list[EventRecord] = []
-        self._showing: dict[tuple[str, str | None], WindowRecord] = {}  # the latest, by its gravest finding
+        self._showing: dict[tuple[str, str | None], WindowRecord] = {}  # the latest with each finding
         self._clearest: dict[str | None, WindowRecord] = {}
         for outcome in outcomes:
             if isinstance(outcome, UserError):
@@ -52,7 +60,7 @@ class Judged:
         else:
             self.stretches.append(stretch_of(record))
             self._unjudged += record["label"] is None
-            for finding in record["findings"][:1]:
+            for finding in record["findings"]:
                 self._showing[finding["kind"], finding["part"]] = record
             # The first of the surest, which is also the one whose evidence the summary gives.
             held = self._clearest.setdefault(record["label"], record)
@@ -72,64 +80,64 @@ class Judged:
                 return self._showing[finding["kind"], finding["part"]]
         return self._clearest.get(self.summary["label"])
 
-    def card(self) -> Card:
+    @property
+    def time(self) -> float | None:
+        """When it was recorded, as Unix time. Only a sequence is dated."""
+        return self.summary.get("time") if self.summary else None
+
+    def card(self, given: Given) -> Card:
         if self.summary is None:
             return Card(self.path, verdict.unreadable(self.error), "The recording could not be read")
-        said = of_recording(self.summary, self.shown, self.events, self._unjudged, Machine(), None)
-        return Card(self.path, said, _AGE, self.shown)
+        accepted = given.memory.accepted if given.memory else ()
+        accepted_mm_s = max((each.velocity_mm_s for each in accepted), default=None)
+        said = of_recording(
+            self.summary, self.shown, self.events, self._unjudged, given.machine, accepted_mm_s
+        )
+        when = "" if self.time is None else f", on {time_text(self.time)}"
+        return Card(self.path, said, f"This is the machine as it was when recorded{when}", self.shown)
 
-    def evidence(self, reopen: Reopen, memory: Memory | None) -> Evidence:
-        machine, sample, shown = Machine(), None, self.shown
-        if self.summary is None:
-            return Evidence(machine)
+    def sample(self, given: Given) -> tuple[Machine, Sample | None]:
+        """The machine with what the file and the baseline add to it, and the signal of the window shown."""
+        machine, shown, memory = given.machine, self.shown, given.memory
         with suppress(UserError, OSError):  # a pipe can be read only once
-            source, machine, items = reopen(self.path)
-            if shown:
-                samples = samples_of(source, machine, items)
-                sample = next((each for each in samples if round(each.window.t, 3) == shown["t"]), None)
-        markers = [(each["t"], each["event"]) for each in self.events]
+            source, machine, items = given.reopen(self.path)
+            if memory and memory.setup and memory.bands:
+                machine = memory.setup.completing(machine)
+            for each in samples_of(source, machine, items) if shown else ():
+                if shown and round(each.window.t, 3) == shown["t"]:
+                    return machine, each
+        return machine, None
+
+    def evidence(self, given: Given) -> Evidence:
+        if self.summary is None:
+            return Evidence(given.machine)
+        (machine, sample), shown, signals = self.sample(given), self.shown, []
+        if sample and shown:
+            spectra = analyse(sample, shown["label"], shown["rpm"], given.memory) if shown["label"] else None
+            origin = f"from {shown['t']:g} s into {Path(self.path).name}"
+            signals = [Shown(sample, origin, spectra, shown["findings"])]
+        markers = [(each["t"], each) for each in self.events]
         return Evidence(
             machine,
-            sample,
-            f"from {shown['t']:g} s into {self.path}" if shown else "",
-            analyse(sample, shown["label"], shown["rpm"], memory) if sample and shown else None,
+            signals,
             [history("seconds", self.stretches, markers)] if len(self.stretches) > 1 else [],
-            _listed([Dated(f"{each['t']:.1f} s", each) for each in self.events]),
+            listed([Dated(f"{each['t']:.1f} s", each) for each in self.events]),
             [("Recording", f"{self.path}: {summary_lines(self.summary)[-1]}"), *machine_facts(machine)],
-            shown["findings"] if shown else (),
+            unit=shown["unit"] if shown else None,
         )
 
 
-def of_sequence(judged: list[Judged], reopen: Reopen, memory: Memory | None) -> tuple[Card, Evidence]:
-    """The verdict is the last readable recording's, and the trends run over all of them."""
-    last = next((each for each in reversed(judged) if each.summary), judged[-1])
-    # A machine is often stopped once it has alarmed: the evidence is then in an earlier recording.
-    alike = (
-        each
-        for each in reversed(judged)
-        if last.alarm
-        and each.shown
-        and any(found["kind"] == last.alarm.kind for found in each.shown["findings"])
-    )
-    telling = next(alike, last)
-    numbered = list(enumerate(judged, 1))
-    stretches = [
-        merged(each.stretches)._replace(start=number - 0.5, end=number + 0.5)
-        for number, each in numbered
-        if each.stretches
-    ]
-    events = [(number, event) for number, each in numbered for event in each.events]
-    markers = [(number, event["event"]) for number, event in events]
-    evidence = replace(
-        telling.evidence(reopen, memory),
-        histories=[history("files", stretches, markers)] if stretches else [],
-        events=_listed([Dated(f"Recording {number}", event) for number, event in events]),
-    )
-    name, age = f"{len(judged)} recordings in sequence", f"As of {last.path}"
-    return replace(last.card(), name=name, age=age), evidence
+def common_folder(paths: Sequence[str]) -> Path:
+    return Path(os.path.commonpath([Path(each).absolute().parent for each in paths]))
 
 
-def _listed(events: list[Dated]) -> list[Dated]:
+def short_names(paths: Sequence[str]) -> dict[str, str]:
+    """By path: without the folders that all share."""
+    folder = common_folder(paths)
+    return {each: str(Path(each).absolute().relative_to(folder)) for each in paths}
+
+
+def listed(events: list[Dated]) -> list[Dated]:
     """Where there are too many, gaps make room first."""
     gaps = [number for number, each in enumerate(events) if each.event["event"] == "gap"]
     dropped = set(gaps[: max(0, len(events) - _LISTED_EVENTS)])

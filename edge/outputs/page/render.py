@@ -4,15 +4,22 @@ from __future__ import annotations
 
 import base64
 import hashlib
-import re
 from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from edge.outputs import wording
-from edge.outputs.page import canvas, history, sections, signal_charts, trend_chart, velocity_chart
+from edge.outputs import commands, wording
+from edge.outputs.page import (
+    canvas,
+    history,
+    sections,
+    signal_charts,
+    trend_chart,
+    velocity_chart,
+    waterfall_chart,
+)
 
 _TEMPLATES = files(__package__) / "templates"
 _SCRIPT = (_TEMPLATES / "page.js").read_text("utf-8")
@@ -29,13 +36,17 @@ def _visible(value: object) -> object:
     return wording.printable(str(value).replace("\n", " ")) if is_plain else value
 
 
-def _prose(text: str) -> Markup:
-    """A sentence, with its `commands` set as code."""
+def _prose(text: str, option: str = "") -> Markup:
+    """A sentence, with its `commands` set as code, and completed with the point's `option`."""
     text = str(_visible(text)).strip()
     if text.split(" ", 1)[0].rstrip(":,").isalpha():  # never a path or an option
         text = text[0].upper() + text[1:]
     text += "." * (not text.endswith((".", "?")))
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    code = Markup("<code>{}</code>")
+    return Markup().join(
+        code.format(wording.printable(commands.whole(part, option))) if number % 2 else part
+        for number, part in enumerate(commands.QUOTED.split(text))
+    )
 
 
 _environment = Environment(
@@ -57,7 +68,8 @@ _environment.globals.update(
     signal_charts=signal_charts,
     trend_chart=trend_chart,
     velocity_chart=velocity_chart,
-    marker_kinds=history.MARKERS,
+    waterfall_chart=waterfall_chart,
+    marker_of=history.marker_of,
     time_text=sections.time_text,
 )
 

@@ -9,15 +9,14 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from edge.baseline.memory import Memory
-from edge.outputs.page import recordings, sites
-from edge.outputs.page.recordings import Judged, Reopen
+from edge.outputs.page import recordings, sequence, sites
+from edge.outputs.page.places import Place
+from edge.outputs.page.recordings import Given, Judged
 from edge.outputs.page.render import render
 from edge.outputs.page.sections import Card
-from edge.outputs.page.sites import Place
 from firmware_bridge.errors import UserError
 
-MAX_DRAWN_RECORDINGS = 12
+FULLY_DRAWN_RECORDINGS = 24  # the gravest. Each of the others has the one chart that decides
 
 
 def site_evidence(place: Place, number: int = 0) -> Markup:
@@ -31,31 +30,34 @@ def of_sites(places: Sequence[Place]) -> str:
     # The cards are read together, so that all ages count from the time that the report bears.
     made, ranked = time.time(), sorted(((sites.card(each), each) for each in places), key=lambda p: p[0].rank)
     details = [(card, site_evidence(place, number)) for number, (card, place) in enumerate(ranked)]
-    return _report([card for card, _ in ranked], details, made, of_site=True)
+    return _report(details, made, of_site=True)
 
 
-def of_recordings(judged: Sequence[Judged], reopen: Reopen, memory: Memory | None) -> str:
-    ranked = sorted(((each.card(), each) for each in judged), key=lambda pair: pair[0].rank)
-    details = [
-        (card, render("evidence", evidence=each.evidence(reopen, memory), number=number))
-        for number, (card, each) in enumerate(ranked[:MAX_DRAWN_RECORDINGS])
-    ]
-    return _report([card for card, _ in ranked], details, time.time())
+def of_recordings(judged: Sequence[Judged], given: Given) -> str:
+    details, names = [], recordings.short_names([each.path for each in judged])
+    for number, each in enumerate(sorted(judged, key=lambda each: each.card(given).rank)):
+        evidence = replace(each.evidence(given), brief=number >= FULLY_DRAWN_RECORDINGS)
+        card = each.card(replace(given, machine=evidence.machine))
+        name = ": ".join(filter(None, (given.name, names[each.path])))
+        details.append((replace(card, name=name), render("evidence", evidence=evidence, number=number)))
+    return _report(details, time.time(), name=given.name)
 
 
-def of_sequence(judged: list[Judged], reopen: Reopen, memory: Memory | None) -> str:
-    card, evidence = recordings.of_sequence(judged, reopen, memory)
-    cards = [replace(each.card(), name=f"{number}. {each.path}") for number, each in enumerate(judged, 1)]
-    details = [(card, render("evidence", evidence=evidence, number=0))]
-    return render("report", cards=cards, details=details, made=time.time(), of_site=False, sequence=True)
+def of_sequence(judged: list[Judged], given: Given) -> str:
+    card, evidence, rows = sequence.gathered(judged, given)
+    return _report([(card, render("evidence", evidence=evidence, number=0))], time.time(), rows=rows)
 
 
 def _report(
-    cards: list[Card], details: list[tuple[Card, Markup]], made: float, *, of_site: bool = False
+    details: list[tuple[Card, Markup]],
+    made: float,
+    *,
+    of_site: bool = False,
+    name: str | None = None,
+    rows: Sequence[Card] = (),
 ) -> str:
-    linked = [replace(card, link=f"#part-{n}") if n < len(details) else card for n, card in enumerate(cards)]
-    listed = linked if len(cards) > 1 else []
-    return render("report", cards=listed, details=details, made=made, of_site=of_site, sequence=False)
+    cards = [replace(card, link=f"#part-{number}") for number, (card, _) in enumerate(details)]
+    return render("report", cards=cards, details=details, made=made, of_site=of_site, name=name, rows=rows)
 
 
 def check_target(path: Path) -> None:

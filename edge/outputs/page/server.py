@@ -5,7 +5,6 @@ from __future__ import annotations
 import ipaddress
 import threading
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from urllib.parse import urlencode, urlsplit
 
@@ -13,12 +12,12 @@ from flask import Flask, Response, abort, request
 from markupsafe import Markup
 
 from edge.outputs.page import sites
+from edge.outputs.page.places import Place, Points
 from edge.outputs.page.render import POLICY, render
 from edge.outputs.page.reports import site_evidence
 from edge.outputs.page.sections import Card
-from edge.outputs.page.sites import Place
 
-REDRAW_AFTER_S = 20.0
+REDRAW_AFTER_S = 8.0
 
 
 def is_loopback(host: str) -> bool:
@@ -45,24 +44,34 @@ class _Drawings:
 
 
 def _gist(card: Card) -> str:
-    return f"{card.verdict.tone} {card.verdict.headline.partition('(')[0]}"  # without the learning's progress
+    said = card.verdict
+    headline = said.headline.partition("(")[0]  # without the learning's progress
+    return f"{said.tone} {headline} {said.finding and said.finding['began']} {bool(said.present)}"
 
 
-def application(find_places: Callable[[], list[Place]], *, local_only: bool) -> Flask:
+def application(points: Points, *, local_only: bool) -> Flask:
     app, drawings = Flask(__name__, static_folder=None), _Drawings()
 
     def chosen(places: list[Place]) -> Place | None:
         if (key := request.args.get("point")) is None:
             return places[0] if len(places) == 1 else None
-        return next((place for place in places if place.key == key), None) or abort(404, "No such point.")
+        return next((place for place in places if place.key == key), None)
 
-    def content() -> dict[str, object]:
-        places = find_places()
+    def answer(template: str) -> tuple[str, int]:
+        """For a point that is gone, as after a renaming, it lists those that there are."""
+        places, trouble = points.look()
+        notices = [f"The points are shown as they were last configured. {trouble}"] if trouble else []
         if place := chosen(places):
             card, query = sites.card(place), urlencode({"point": place.key})
-            return {"card": card, "gist": _gist(card), "query": query, "has_others": len(places) > 1}
+            more = {"gist": _gist(card), "query": query, "has_others": len(places) > 1}
+            return render(template, card=card, cards=[card], notices=notices, **more), 200
+        if gone := request.args.get("point") is not None:
+            notices.append(
+                "That point is not here. It may have been renamed, or taken out of the config file."
+            )
         cards = [replace(sites.card(each), link="?" + urlencode({"point": each.key})) for each in places]
-        return {"card": None, "cards": sorted(cards, key=lambda card: card.rank)}
+        cards.sort(key=lambda card: card.rank[:2])  # finer grades would shuffle the list with each window
+        return render(template, card=None, cards=cards, notices=notices), 404 if gone else 200
 
     @app.before_request
     def refuse_foreign_hosts() -> None:
@@ -82,15 +91,15 @@ def application(find_places: Callable[[], list[Place]], *, local_only: bool) -> 
         return response
 
     @app.get("/")
-    def page() -> str:
-        return render("live", **content())
+    def page() -> tuple[str, int]:
+        return answer("live")
 
     @app.get("/verdicts")
-    def verdicts() -> str:
-        return render("verdicts", **content())
+    def verdicts() -> tuple[str, int]:
+        return answer("verdicts")
 
     @app.get("/evidence")
     def evidence() -> str:
-        return drawings.of(chosen(find_places()) or abort(404, "Name a point."))
+        return drawings.of(chosen(points.look()[0]) or abort(404, "Name a point."))
 
     return app

@@ -5,25 +5,17 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
+from markupsafe import Markup
 from numpy.typing import NDArray
 
-from edge.outputs.page.canvas import (
-    BASELINE,
-    ELEMENT_COLOURS,
-    FAULT_SCALE_DB,
-    MUTED,
-    SIGNAL,
-    Picture,
-    picture,
-    short_numbers,
-)
-from edge.outputs.page.spectra import Curve, Mark, Sample, Spectra
+from edge.outputs.page import scales
+from edge.outputs.page.canvas import BASELINE, ELEMENT_COLOURS, FAULT_SCALE_DB, MUTED, SIGNAL, Chart
+from edge.outputs.page.spectra import Sample, Spectra
 
 _CLOSE_UP_TURNS, _CLOSE_UP_S = 3, 0.1
 _LOWEST_HZ = 5.0
+_MOST_SHADED = 8  # multiples
+COLUMNS = 600  # of a curve, whatever the screen
 ONCE = "1\N{MULTIPLICATION SIGN}"
 
 
@@ -35,10 +27,6 @@ def _finite(sample: Sample) -> NDArray[np.float64]:
     return np.nan_to_num(sample.window.samples, posinf=0, neginf=0).astype(np.float64)
 
 
-def columns(narrow: bool) -> int:
-    return 280 if narrow else 880
-
-
 def peaks(x: NDArray[Any], y: NDArray[Any], edges: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """The highest value between each two edges, so that no line is lost to the screen's resolution."""
     starts = np.unique(np.searchsorted(x, edges).clip(0, len(x) - 1))
@@ -46,122 +34,70 @@ def peaks(x: NDArray[Any], y: NDArray[Any], edges: NDArray[Any]) -> tuple[NDArra
     return (x[starts] + x[ends - 1]) / 2, np.maximum.reduceat(y[: ends[-1]], starts)
 
 
-def waveform(sample: Sample, shaft_hz: float | None) -> Picture:
+def waveform(sample: Sample, shaft_hz: float | None) -> Markup:
     values = _finite(sample)[liveliest_axis(sample)]
     values -= values.mean()
     seconds = np.arange(len(values)) / sample.window.rate_hz
     span_s = min(_CLOSE_UP_TURNS / shaft_hz if shaft_hz else _CLOSE_UP_S, seconds[-1])
     start_s = float(np.clip(seconds[np.abs(values).argmax()] - span_s / 2, 0, seconds[-1] - span_s))
+    reach = 1.05 * float(np.abs(values).max()) or 1.0
 
-    def trace(axes: Axes, low_s: float, high_s: float, count: int) -> None:
-        edges = np.linspace(low_s, high_s, count)
+    def traced(low_s: float, high_s: float, title: str, *, shaded: bool = False) -> Chart:
+        chart = Chart(scales.linear(low_s, high_s, 5, title), scales.linear(-reach, reach, 5), 130)
+        chart.grid()
+        if shaded:
+            chart.area([start_s, start_s + span_s], -reach, [reach] * 2, BASELINE, 0.45)
+        edges = np.linspace(low_s, high_s, COLUMNS // 2)
         (x, highs), (_, lows) = peaks(seconds, values, edges), peaks(seconds, -values, edges)
-        axes.fill_between(x, -lows, highs, color=SIGNAL, linewidth=0.6)
-        axes.set_xlim(low_s, high_s)
-        axes.locator_params(nbins=3 if count < 300 else 5)
+        chart.area(x, -lows, highs, SIGNAL)
+        return chart
 
-    def draw(figure: Figure, narrow: bool) -> None:
-        whole, close = figure.subplots(1, 2, sharey=True, gridspec_kw={"wspace": 0.2 if narrow else 0.06})
-        trace(whole, 0, seconds[-1], columns(narrow) // 2)
-        trace(close, start_s, start_s + span_s, columns(narrow) // 2)
-        whole.axvspan(start_s, start_s + span_s, color=BASELINE, alpha=0.45, linewidth=0, zorder=0)
-        whole.yaxis.set_major_formatter(short_numbers())
-        whole.set_xlabel("seconds")
-        close.set_xlabel(f"close-up: {_CLOSE_UP_TURNS} turns" if shaft_hz else "close-up")
-
-    return picture(draw, 180, top_px=10)
+    close = traced(
+        start_s, start_s + span_s, f"close-up: {_CLOSE_UP_TURNS} turns" if shaft_hz else "close-up"
+    )
+    return traced(0, seconds[-1], "seconds", shaded=True).markup("Waveform") + close.markup(
+        "Close-up of the waveform"
+    )
 
 
-def spectrum(spectra: Spectra) -> Picture:
+def spectrum(spectra: Spectra) -> Markup:
     top_hz = float(spectra.spectrum.hz[-1])
     low_hz = max(min(_LOWEST_HZ, (spectra.shaft_hz or np.inf) / 2), spectra.spectrum.step_hz)
-
-    def draw(figure: Figure, narrow: bool) -> None:
-        axes, edges = figure.subplots(), np.geomspace(low_hz, top_hz, columns(narrow))
-        curves = [spectra.spectrum, *([spectra.baseline.spectrum] if spectra.baseline else [])]
-        now, *behind = (peaks(curve.hz, curve.values, edges) for curve in curves)
-        levels = np.concatenate([values for _, values in (now, *behind)])
-        high = 2 * float(levels.max())
-        low = float(np.clip(np.percentile(levels, 2) / 2, high * 1e-6, high * 1e-2))
-        axes.set(xscale="log", yscale="log", xlim=(low_hz, top_hz), ylim=(low, high), xlabel="Hz")
-        for hz, values in behind:
-            axes.fill_between(hz, low, values, color=BASELINE, linewidth=0.6)
-        axes.plot(*now, color=SIGNAL, linewidth=0.9)
-        axes.xaxis.set_major_locator(LogLocator(subs=(1,) if narrow else (1, 2, 5)))
-        axes.yaxis.set_major_locator(LogLocator(numticks=6))
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_minor_locator(NullLocator())
-            axis.set_major_formatter(short_numbers())
-        if spectra.shaft_hz:
-            flag(axes, spectra.shaft_hz, ONCE, MUTED)
-
-    return picture(draw, 230)
-
-
-def envelope(spectra: Spectra) -> Picture:
-    blamed = next((mark for mark in spectra.marks if mark.blamed), None)
-    fastest_hz = max((mark.hz for mark in spectra.marks), default=0)
-
-    def draw(figure: Figure, narrow: bool) -> None:
-        wanted_hz = max(
-            (1.3 if narrow else 2.4) * fastest_hz, (3.3 if narrow else 4.4) * (blamed.hz if blamed else 0)
-        )
-        top_hz = min(wanted_hz or np.inf, float(spectra.envelope.hz[-1]))
-        axes, edges = figure.subplots(), np.linspace(0, top_hz, columns(narrow))
-
-        def shown(curve: Curve) -> tuple[NDArray[Any], NDArray[Any]]:
-            return peaks(curve.hz, curve.values, edges)
-
-        hz, db = shown(spectra.envelope)
-        high_db = max(FAULT_SCALE_DB, float(db.max()))
-        if spectra.baseline:
-            old_hz, old_db = shown(spectra.baseline.envelope)
-            axes.fill_between(old_hz, 0, old_db, color=BASELINE, linewidth=0.8)
-            high_db = max(high_db, float(old_db.max()))
-        axes.plot(hz, db, color=SIGNAL, linewidth=0.9, zorder=3)
-        axes.set(xlim=(0, top_hz), ylim=(0, 1.08 * high_db), xlabel="Hz")
-        axes.locator_params(nbins=5 if narrow else 10, axis="x")
-        axes.locator_params(nbins=5, axis="y", steps=[1, 2, 5, 10])
-        axes.grid(False, axis="x")
-        _mark_orders(axes, spectra, top_hz, columns(narrow))
-
-    return picture(draw, 300, top_px=46)
-
-
-def _mark_orders(axes: Axes, spectra: Spectra, top_hz: float, width_px: int) -> None:
-    """Names that would overlap go on a higher row. The blamed one is placed first."""
-    marks = sorted(spectra.marks, key=lambda mark: not mark.blamed)
-    if marks and marks[0].blamed and marks[0].bearing:  # the legend has the other bearings' rates
-        marks = [mark for mark in marks if mark.bearing == marks[0].bearing]
+    curves = [spectra.spectrum, *([spectra.baseline.spectrum] if spectra.baseline else [])]
+    now, *behind = (peaks(each.hz, each.values, np.geomspace(low_hz, top_hz, COLUMNS)) for each in curves)
+    levels = np.concatenate([values for _, values in (now, *behind)])
+    high = 2 * float(levels.max())
+    low = float(np.clip(np.percentile(levels, 2) / 2, high * 1e-6, high * 1e-2))
+    chart = Chart(scales.logarithmic(low_hz, top_hz, "Hz"), scales.logarithmic(low, high), 170)
+    chart.grid()
+    for hz, values in behind:
+        chart.area(hz, low, values, BASELINE)
+    chart.line(*now, SIGNAL)
     if spectra.shaft_hz:
-        marks.append(Mark("shaft", ONCE, spectra.shaft_hz, "", blamed=False))
-    taken: list[list[tuple[float, float]]] = [[], [], []]
+        chart.flag(spectra.shaft_hz, ONCE, MUTED)
+    return chart.markup("Spectrum")
+
+
+def envelope(spectra: Spectra) -> Markup:
+    marks = sorted(spectra.marks, key=lambda mark: not mark.blamed)  # so that its name gets the lowest row
+    blamed = marks[0] if marks and marks[0].blamed else None
+    wanted_hz = max(1.5 * max((mark.hz for mark in marks), default=0), 3.4 * blamed.hz if blamed else 0)
+    top_hz = min(wanted_hz or np.inf, float(spectra.envelope.hz[-1]))
+    curves = [spectra.envelope, *([spectra.baseline.envelope] if spectra.baseline else [])]
+    now, *behind = (peaks(each.hz, each.values, np.linspace(0, top_hz, COLUMNS)) for each in curves)
+    high_db = max(FAULT_SCALE_DB, *(float(db.max()) for _, db in (now, *behind)))
+    chart = Chart(scales.linear(0, top_hz, 10, "Hz"), scales.linear(0, 1.08 * high_db, 5), 200)
+    chart.grid(upright=False)
+    for hz, db in behind:
+        chart.area(hz, 0, db, BASELINE)
+    if blamed:
+        multiples_hz = np.arange(blamed.hz, top_hz, blamed.hz)[:_MOST_SHADED]
+        chart.rules(multiples_hz, ELEMENT_COLOURS[blamed.element], 7, 0.2)
     for mark in marks:
-        colour = ELEMENT_COLOURS.get(mark.element, MUTED)
-        if mark.hz > top_hz:
-            continue
-        if mark.blamed:
-            for hz in np.arange(mark.hz, top_hz, mark.hz)[:8]:
-                axes.axvline(hz, color=colour, alpha=0.2, linewidth=7, zorder=1)
-        x_px, half_px = mark.hz / top_hz * width_px, 3.9 * len(mark.name) + 2
-        for level, row in enumerate(taken):
-            if all(abs(x_px - x) > half_px + half for x, half in row):
-                row.append((x_px, half_px))
-                flag(axes, mark.hz, mark.name, colour, level, bold=mark.blamed)
-                break
-        else:
-            flag(axes, mark.hz, "", colour)
-
-
-def flag(axes: Axes, hz: float, name: str, colour: str, level: int = 0, *, bold: bool = False) -> None:
-    axes.axvline(hz, color=colour, linestyle=(0, (4, 3)), linewidth=0.9, zorder=2)
-    axes.annotate(
-        name,
-        (hz, 1),
-        (0, 4 + 13 * level),
-        xycoords=axes.get_xaxis_transform(),
-        textcoords="offset points",
-        ha="center",
-        color=colour,
-        weight="bold" if bold else "normal",
-    )
+        # The legend has the other bearings' rates.
+        if mark.hz <= top_hz and (not (blamed and blamed.bearing) or mark.bearing == blamed.bearing):
+            chart.flag(mark.hz, mark.name, ELEMENT_COLOURS[mark.element], bold=mark.blamed)
+    if spectra.shaft_hz:
+        chart.flag(spectra.shaft_hz, ONCE, MUTED)
+    chart.line(*now, SIGNAL)
+    return chart.markup("Envelope spectrum")

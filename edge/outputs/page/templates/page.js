@@ -1,6 +1,6 @@
 // Keeps the live page current, and takes the reassurance out of any page that no longer is.
 "use strict";
-const POLL_MS = 2000, REDRAW_MS = 21000, LOST_AFTER_MS = 12000, REPORT_AGES_MS = 600000;
+const POLL_MS = 2000, REDRAW_MS = 9000, PRESS_MS = 5000, LOST_AFTER_MS = 12000, REPORT_AGES_MS = 600000;
 
 function outdated(text) {
   document.body.classList.toggle("outdated", Boolean(text));
@@ -21,30 +21,67 @@ function watchReport(madeMs) {
   };
   check();
   setInterval(check, 10000);
+  document.addEventListener("visibilitychange", check);
 }
 
-async function fetchInto(element, address, patienceMs) {
-  const response = await fetch(address, { signal: AbortSignal.timeout(patienceMs) });
-  if (!response.ok) throw new Error(response.statusText);
-  const html = await response.text();
-  if (html === element.shown) return;
-  const chosen = element.querySelector(":checked")?.id;
-  element.innerHTML = element.shown = html;
-  if (chosen && document.getElementById(chosen)) document.getElementById(chosen).checked = true;
+// Changes only what differs, so that focus, a selection, a click under way and an open panel all survive.
+function patch(old, fresh, spared) {
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    if (old.data !== fresh.data && !spared(old)) old.data = fresh.data;
+    return;
+  }
+  const byUser = (name) => name === "open" || name === "checked";
+  for (const name of old.getAttributeNames()) {
+    if (!fresh.hasAttribute(name) && !byUser(name)) old.removeAttribute(name);
+  }
+  for (const { name, value } of fresh.attributes) {
+    if (old.getAttribute(name) !== value && !byUser(name)) old.setAttribute(name, value);
+  }
+  patchChildren(old, fresh, spared);
+}
+
+function patchChildren(old, fresh, spared) {
+  const kind = (node) => `${node.nodeName} ${node.dataset?.key ?? ""}`;
+  const unused = new Map();
+  for (const node of old.childNodes) unused.set(kind(node), [...(unused.get(kind(node)) ?? []), node]);
+  const wanted = [...fresh.childNodes].map((node) => {
+    const kept = unused.get(kind(node))?.shift();
+    if (kept) patch(kept, node, spared);
+    return kept ?? node;
+  });
+  for (const node of [...unused.values()].flat()) node.remove();
+  // A node that is moved loses its focus and selection, so the others move around it.
+  const held = (node) => node.contains(document.activeElement) || spared(node);
+  let next = old.firstChild;
+  for (const node of wanted) {
+    if (node === next || (node.parentNode === old && held(node))) next = node.nextSibling;
+    else old.insertBefore(node, next);
+  }
 }
 
 function watchLive() {
   const verdicts = document.getElementById("verdicts"), evidence = document.getElementById("evidence");
-  let heardAt = Date.now(), drawnAt = 0, drawnGist = null, drawing = false, asking = false;
+  const said = () => verdicts.firstElementChild.dataset;
+  let heardAt = Date.now(), drawnAt = 0, drawnGist = null, drawing = false, asking = null, pressedAt = 0;
+
+  function show(element, html, isNews) {
+    const fresh = document.createElement("template"), selection = getSelection();
+    fresh.innerHTML = html;
+    // Selected figures stay as they are, but never in place of another verdict.
+    const spare = !selection.isCollapsed && !isNews(fresh.content);
+    patchChildren(element, fresh.content, (node) => spare && selection.containsNode(node, true));
+  }
 
   async function redraw() {
-    const point = verdicts.querySelector("[data-gist]")?.dataset;
-    if (!point) return evidence.replaceChildren(evidence.shown = "");
-    if (drawing || (point.gist === drawnGist && Math.abs(Date.now() - drawnAt) < REDRAW_MS)) return;
+    const { gist, query } = said();
+    if (!gist) return evidence.replaceChildren(drawnGist = "");
+    if (drawing || document.hidden || (gist === drawnGist && Math.abs(Date.now() - drawnAt) < REDRAW_MS)) return;
     drawing = true;
     try {
-      await fetchInto(evidence, `evidence?${point.query}`, 60000);
-      [drawnAt, drawnGist] = [Date.now(), point.gist];
+      const response = await fetch(`evidence?${query}`, { signal: AbortSignal.timeout(30000) });
+      if (!response.ok) throw new Error(response.statusText);
+      show(evidence, await response.text(), () => gist !== drawnGist);
+      [drawnAt, drawnGist] = [Date.now(), gist];
     } catch {
       // The next poll tries again.
     }
@@ -52,28 +89,50 @@ function watchLive() {
   }
 
   function checkContact() {
-    const silence = Date.now() - heardAt;
-    outdated(silence > LOST_AFTER_MS ? `No contact with the device for ${span(silence)}. This page is out of date.` : "");
+    const silence = Math.abs(Date.now() - heardAt), lost = silence > LOST_AFTER_MS;
+    outdated(lost ? `No contact with the device for ${span(silence)}. This page is out of date.` : "");
+    const verdict = lost && "reassuring" in said() ? "" : said().title;
+    document.title = [lost ? "No contact" : "", verdict, "edge-diag"].filter(Boolean).join(" · ");
   }
 
+  // Also in a hidden tab, whose title shows the alarm.
   async function poll() {
     checkContact();
-    if (document.hidden || asking) return;
-    asking = true;
+    if (asking) return;
+    const request = (asking = new AbortController());
+    const patience = setTimeout(() => request.abort(), LOST_AFTER_MS);
     try {
-      await fetchInto(verdicts, `verdicts${location.search}`, LOST_AFTER_MS);
-      heardAt = Date.now();
+      const askedAt = Date.now(), response = await fetch(`verdicts${location.search}`, { signal: request.signal });
+      const html = await response.text();
+      if (!html.includes("data-title")) throw new Error(response.statusText);
+      // Nothing may move away from under a finger.
+      if (Math.abs(Date.now() - pressedAt) > PRESS_MS) {
+        const headlines = (root) => [...root.querySelectorAll(".headline")].map((each) => each.textContent).join();
+        show(verdicts, html, (fresh) => headlines(fresh) !== headlines(verdicts));
+        heardAt = askedAt;  // an answer that waited in a suspended tab is as old as its question
+      }
       checkContact();
       redraw();
     } catch {
       // `checkContact` tells of it, if it lasts.
     }
-    asking = false;
+    clearTimeout(patience);
+    if (asking === request) asking = null;
+  }
+
+  // A request from before a suspension may never be answered.
+  function wake() {
+    asking?.abort();
+    asking = null;
+    poll();
   }
 
   redraw();
   setInterval(poll, POLL_MS);
-  document.addEventListener("visibilitychange", poll);
+  for (const name of ["visibilitychange", "resume"]) document.addEventListener(name, wake);
+  for (const name of ["pageshow", "online"]) addEventListener(name, wake);
+  addEventListener("pointerdown", () => (pressedAt = Date.now()));
+  for (const name of ["pointerup", "pointercancel"]) addEventListener(name, () => (pressedAt = 0));
 }
 
 if ("live" in document.body.dataset) watchLive();

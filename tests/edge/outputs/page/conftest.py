@@ -1,19 +1,25 @@
 import json
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+import time
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
-from sites import free_port
+from sites import MACHINE, commissioned, free_port, model
 from support import COMMAND, ROOT, extra, program
 
-extra("page", "matplotlib", "flask", "playwright")
+extra("page", "jinja2", "flask", "playwright")
 sys.path.append(str(ROOT / "tools"))
 
 import screenshot  # noqa: E402
 
+from edge.monitor.pipeline import Monitor  # noqa: E402
 from edge.outputs.page import reports  # noqa: E402
-from edge.outputs.page.sites import find_places  # noqa: E402
+from edge.outputs.page.places import find_places  # noqa: E402
+from edge.simulation.stream import Condition, SimulatedMachine  # noqa: E402
+from edge.storage.editor import Point  # noqa: E402
+from edge.storage.recorder import POLL_EVERY_S, Recorder  # noqa: E402
+from firmware_bridge.stream import Block  # noqa: E402
 
 
 @pytest.fixture(scope="package")
@@ -67,6 +73,35 @@ def plant(tmp_path_factory):
         ):
             stack.enter_context(screenshot.simulated_site(folder / place, name, conditions, 3600))
         yield folder
+
+
+@pytest.fixture
+def watched():
+    """Starts monitoring a point. It gives a function that plays windows of a condition to the monitor."""
+    with ExitStack() as stack:
+
+        def start(folder, memory=None, axes=1, name=None):
+            point, machine = Point(name or folder.name, "port", MACHINE), SimulatedMachine(axes=axes)
+            recorder = stack.enter_context(closing(Recorder(commissioned(folder, memory), point)))
+            monitor = Monitor(model(), recorder.memory)
+            monitor.begin("port", MACHINE)
+
+            def feed(*items):
+                for item in items:
+                    monitor.now = time.time()
+                    recorder.note_item(item)
+                    recorder.record(monitor.feed(item), monitor.memory, monitor.last_signal)
+                    monitor.memory = recorder.memory
+
+            def play(windows, change=lambda samples: samples, **condition):
+                feed(*(Block(change(machine.run(2.2, Condition(**condition)))) for _ in range(windows)))
+                time.sleep(POLL_EVERY_S)  # readers are shown no more often
+                feed(Block(machine.run(0.1, Condition(**condition))[:0]))
+
+            feed(machine.format)
+            return play
+
+        yield start
 
 
 @pytest.fixture(scope="package")
