@@ -10,16 +10,18 @@ from edge.baseline import guard
 from edge.baseline.bands import Band
 from edge.baseline.commissioning import head_refused
 from edge.baseline.condition import ZONED_KINDS, Condition
+from edge.baseline.confirmation import Confirmation, bounded
 from edge.baseline.learn import LearnCall
 from edge.baseline.memory import AcceptedVelocity, Change, Memory
 from edge.baseline.rebuild import fitted
+from edge.baseline.sign_off import SignOff
 from edge.baseline.training_set import TrainingSet, narrowed
 from edge.indicators.levels import zone
 from edge.machine.components import Machine
 from edge.model.bundle import Model
-from edge.monitor.conditions import move, move_all
+from edge.monitor.conditions import joined, move, move_all
 from edge.monitor.intake import Intake
-from edge.records import Record
+from edge.records import Event, Record
 from firmware_bridge.errors import UserError
 from firmware_bridge.stream import Item
 
@@ -39,6 +41,17 @@ def learn(
         known = memory.setup.completing(machine) if memory.setup and memory.bands else machine
         call.take(Intake(source, known), items)
     return call.finish(), call.records
+
+
+def acknowledge(memory: Memory, sign_off: SignOff) -> tuple[Memory, Event]:
+    """Of every alarm that stands."""
+    if (alarm := memory.alarm) is None:
+        hint = " A change that is harmless takes `edge-diag accept`." * bool(memory.standing or memory.change)
+        raise UserError(f"no alarm stands, so there is nothing to acknowledge.{hint}")
+    conditions = tuple(replace(c, acknowledged=sign_off) if c.alarms else c for c in memory.conditions)
+    reason = f"seen {sign_off}. The alarm stands, and notifies again only if it gets worse"
+    seen = Event("acknowledged", reason, alarm.label, memory.severity, alarm.kind, alarm.part)
+    return replace(memory, conditions=conditions), seen
 
 
 def accept(model: Model, memory: Memory, *, force: bool = False) -> tuple[Memory, str]:
@@ -139,7 +152,7 @@ def _accept_without_signal(memory: Memory) -> tuple[Memory, str]:
 
 
 def rollback(memory: Memory) -> tuple[Memory, str]:
-    """Undoes the latest adaptation, `accept`, or `learn` that added to a band."""
+    """Undoes the latest adaptation, `accept`, `confirm`, or `learn` that added to a band."""
     undoable = [band for band in memory.bands if len(band.steps) > 1 or band.steps[0].kind == "accepted"]
     band = max(undoable, key=lambda each: each.steps[-1].number, default=None)
     number = band.steps[-1].number if band else 0
@@ -147,6 +160,10 @@ def rollback(memory: Memory) -> tuple[Memory, str]:
     velocities = [
         each for each in memory.accepted if each.number > number and each.number not in commissioned
     ]
+    if memory.confirmations and memory.confirmations[-1].number >= max(
+        [number, *(v.number for v in velocities)]
+    ):
+        return _without_last_confirmation(memory)
     if velocities:
         text = f"undid the `accept` of {velocities[-1].velocity_mm_s:.1f} mm/s"
         return replace(memory, accepted=tuple(v for v in memory.accepted if v is not velocities[-1])), text
@@ -160,7 +177,41 @@ def rollback(memory: Memory) -> tuple[Memory, str]:
     return memory.with_band(replace(band, steps=band.steps[:-1], held=True)), text
 
 
+def _without_last_confirmation(memory: Memory) -> tuple[Memory, str]:
+    *earlier, last = memory.confirmations
+    text = f"undid the confirmation of {last.kind} {last.sign_off}, of {last.sign_off.time}"
+    return replace(
+        memory,
+        confirmations=tuple(earlier),
+        accepted=tuple(each for each in memory.accepted if each.number != last.number),
+        conditions=joined(memory.conditions, last.ended),
+    ), text + ". The alarm that it ended stands again" * bool(last.ended)
+
+
 def reset(memory: Memory) -> tuple[Memory, str]:
     closed = "the alarm is closed and " * (memory.alarm is not None)
     text = f"{closed}the baseline starts anew, allowing a new bearing to run in"
-    return Memory(run_in_windows=RUN_IN_WINDOWS), text
+    text += ". The confirmations are kept" * bool(memory.confirmations)
+    return Memory(run_in_windows=RUN_IN_WINDOWS, confirmations=_without_alarms(memory)), text
+
+
+def twin(original: Memory, own: Memory) -> tuple[Memory, str]:
+    """`own`, with the baseline and confirmations of a machine of the same build. Its alarms stay its own."""
+    bands = tuple(b for b in original.bands if not b.reference.worn and b.stage != "provisional")
+    if not (bands or original.confirmations):
+        why = "its baseline is provisional, or of a worn bearing" if original.bands else "it has no baseline"
+        raise UserError(f"the original has nothing to give to a twin: {why}. Use `edge-diag learn` instead.")
+    copied = Memory(original.setup, bands, own.conditions, confirmations=_without_alarms(original))
+    if not bands:
+        copied = replace(own, confirmations=copied.confirmations)
+    known = {each.clips[0].pcm for each in copied.confirmations}
+    others = (each for each in own.confirmations if each.clips[0].pcm not in known)
+    renumbered = (replace(each, number=number) for number, each in enumerate(others, copied.next_number))
+    text = f"took over from a twin: bands of speed {len(bands)}, confirmations {len(known)}"
+    if len(bands) < len(original.bands):
+        text += ". Bands that are provisional or of a worn bearing are left out"
+    return replace(copied, confirmations=bounded((*copied.confirmations, *renumbered))), text
+
+
+def _without_alarms(memory: Memory) -> tuple[Confirmation, ...]:
+    return tuple(replace(each, ended=()) for each in memory.confirmations)

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
+from edge.baseline.sign_off import SignOff
 from edge.detectors.finding import GRADES, Finding, Indicator
 from edge.monitor.outlook import History, Reading, outlook
 from edge.records import FindingRecord, Grade
 
 ZONED_KINDS = ("unbalance", "misalignment", "looseness", "belt", "vanes", "electrical")
-_OTHER_KINDS = (*ZONED_KINDS, "gear", "lubrication", "unexplained")
+OTHER_KINDS = (*ZONED_KINDS, "gear", "lubrication", "unexplained")
 
 
 def is_bearing_damage(kind: str) -> bool:
     """The classes of a user's own model count as such."""
-    return kind not in _OTHER_KINDS
+    return kind not in OTHER_KINDS
 
 
 def label_of(kind: str) -> str:
@@ -41,6 +42,7 @@ class Condition:
     lines_hz: tuple[float, ...] = ()  # the latest
     added_db: float | None = None  # the latest overall level, less the baseline's power
     history: History = ()  # where the monitor was told the time
+    acknowledged: SignOff | None = None  # at this severity
 
     def __post_init__(self) -> None:
         if self.history and not isinstance(self.history[0], Reading):  # a state stores plain tuples
@@ -68,4 +70,5 @@ class Condition:
     def overview(self) -> dict[str, Any]:
         rpm = self.shaft_hz and round(60 * self.shaft_hz, 1)
         course = {"began": self.began, "outlook": outlook(self)}
-        return {**self.record(), **course, "rpm": rpm, "added_db": self.added_db}
+        seen = self.acknowledged and asdict(self.acknowledged)
+        return {**self.record(), **course, "rpm": rpm, "added_db": self.added_db, "acknowledged": seen}

@@ -40,12 +40,14 @@ def upgraded(tag: str, fields: Entry) -> tuple[str, Entry]:
 
 def upgraded_overview(overview: Entry) -> Entry:
     """For a state that no later release has written to yet."""
+    overview = {"acknowledged": None, "confirmations": []} | overview
     if "learning" in overview:
         return overview
     findings: list[Entry] = []
     if alarm := overview["alarm"]:
         _, finding = upgraded("Alarm", dict(alarm))
-        findings.append(finding | {"began": None, "indicator": None, "lines_hz": [], "added_db": None})
+        unknown = dict.fromkeys(("began", "indicator", "added_db", "acknowledged"))
+        findings.append(finding | unknown | {"lines_hz": []})
         alarm = alarm | {"kind": finding["kind"], "part": None}
     bands = [band | {"provisional": False, "doubt": None} for band in overview["bands"]]
     return overview | {

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from edge.baseline import codec, format_1
 from edge.baseline.bands import BAND_WIDTH, Band, Clip, Draft, Reference, Step
 from edge.baseline.condition import Condition
+from edge.baseline.confirmation import Confirmation
 from edge.baseline.drift import Prototype
 from edge.baseline.healthy_lines import KnownLines
 from edge.baseline.healthy_spectrum import HealthySpectrum
+from edge.baseline.sign_off import SignOff
 from edge.detectors.finding import Indicator
 from edge.machine.components import Bearing, Belt, EstimatedBearing, GearStage, Machine, Shaft, Vanes
 from edge.model.bundle import Model
@@ -86,6 +88,7 @@ class Memory:
     run_in_windows: int = 0  # for so many more, a new bearing may still grow quieter
     drafts: tuple[Draft, ...] = ()
     accepted: tuple[AcceptedVelocity, ...] = ()
+    confirmations: tuple[Confirmation, ...] = ()  # the oldest first
 
     @property
     def standing(self) -> list[Condition]:
@@ -102,6 +105,12 @@ class Memory:
         gravest = self.conditions[0].severity if self.conditions else None
         return None if gravest == "watch" else gravest
 
+    @property
+    def acknowledged(self) -> SignOff | None:
+        """None again once any alarm is new or graver."""
+        seen = [each.acknowledged for each in self.conditions if each.alarms]
+        return seen[0] if seen and all(seen) else None
+
     def nearest(self, shaft_hz: float) -> Band | None:
         return min(self.bands, key=lambda band: band.distance(shaft_hz), default=None)
 
@@ -112,7 +121,7 @@ class Memory:
     @property
     def next_number(self) -> int:
         numbers = [band.steps[-1].number for band in self.bands] + [each.number for each in self.accepted]
-        return 1 + max(numbers, default=0)
+        return 1 + max([*numbers, *(each.number for each in self.confirmations)], default=0)
 
     def anchor(self, shaft_hz: float) -> Band | None:
         """What a new speed must answer to: never a band that was itself learned from another."""
@@ -184,6 +193,8 @@ class Memory:
             "bands": bands,
             "learning": learning,
             "accepted_mm_s": accepted_mm_s,
+            "acknowledged": self.acknowledged and asdict(self.acknowledged),
+            "confirmations": [each.overview() for each in self.confirmations],
         }
 
 
@@ -209,7 +220,8 @@ _CODEC = codec.Codec(
         "healthy spectrum": HealthySpectrum,
         "prototype": Prototype,
         "head": Head,
+        "sign-off": SignOff,
     },
-    apart={"reference": Reference, "step": Step, "draft": Draft},
+    apart={"reference": Reference, "step": Step, "draft": Draft, "confirmation": Confirmation},
     upgraded=format_1.upgraded,
 )

@@ -10,7 +10,7 @@ from pathlib import Path
 from edge.baseline import actions
 from edge.baseline.memory import Memory
 from edge.cli.changes import announce
-from edge.cli.options import add_options, chosen_state, named_state, one_settings
+from edge.cli.options import add_options, chosen_state, one_settings, required_state
 from edge.cli.sources import Source, file_source
 from edge.live.duration import first_seconds
 from edge.machine.components import Machine
@@ -47,8 +47,7 @@ def execute(args: argparse.Namespace) -> int:
     only_reset = args.reset and not (args.files or args.port or args.worn)
     if not (only_reset or args.files or settings.port):
         raise UsageError("nothing to learn from: give recordings of the healthy machine, or --port PORT.")
-    if (folder := named_state(settings)) is None:
-        raise UsageError("say which point: add --state DIR or --name POINT. `edge-diag status` lists them.")
+    folder = required_state(settings)
     if only_reset:
         folder = chosen_state(args)
         announce(prepare(folder), args.json)

@@ -28,8 +28,11 @@ COMMANDS = {
     "record": "save a sensor's stream as WAV",
     "ports": "list serial ports and what is wrong with them",
     "status": "show what is known about a measuring point",
+    "ack": "record who has seen an alarm",
     "accept": "take a changed state as the new normal",
-    "rollback": "undo an adaptation or an accept",
+    "rollback": "undo an adaptation, an accept or a confirmation",
+    "backup": "write a point's state to one file",
+    "restore": "bring a backup back, or give what was learned to a twin machine",
     "notify": "send a test notification",
     "report": "write an HTML report",
     "csv": "write trends or events for a spreadsheet",
@@ -38,7 +41,7 @@ COMMANDS = {
 }
 _MODULES = {"import": "import_files", "csv": "csv_file"}  # Python has these names already
 WORKSTATION_COMMANDS = {
-    "manifest": "list a public data set's files for training",
+    "manifest": "list a fleet's clips, or a public data set's files, for training",
     "train": "train a model (extra: train)",
     "export": "write a trained model as a bundle (extra: train)",
     "evaluate": "run an evaluation protocol (extra: train)",

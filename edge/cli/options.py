@@ -49,6 +49,13 @@ def named_state(settings: Settings) -> Path | None:
     return locate(settings.state, settings.name, settings.port)
 
 
+def required_state(settings: Settings) -> Path:
+    """For a command that may make the state."""
+    if (folder := named_state(settings)) is None:
+        raise UsageError("say which point: add --state DIR or --name POINT. `edge-diag status` lists them.")
+    return folder
+
+
 def named_folders(args: argparse.Namespace) -> list[tuple[str | None, Path]]:
     """Each point's name and state, or else the default place, which holds all states."""
     return [(each.name, named_state(each) or default_root()) for each in all_settings(args)[0]]

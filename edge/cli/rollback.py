@@ -1,8 +1,9 @@
-"""Undoes the latest adaptation or `accept`."""
+"""Undoes the latest adaptation, `accept` or `confirm`."""
 
 from __future__ import annotations
 
 import argparse
+from dataclasses import replace
 
 from edge.baseline import actions
 from edge.baseline.memory import Memory
@@ -36,7 +37,7 @@ def execute(args: argparse.Namespace) -> int:
                 "an alarm has arisen or changed on the present baseline, and going back would hide it. "
                 "After a repair, run `edge-diag learn --reset`."
             )
-        earlier = Memory.from_parts(parts)
+        earlier = replace(Memory.from_parts(parts), confirmations=memory.confirmations)
         text = f"the archived baseline ({_size(earlier)}) is back."
         if worth_archiving(memory):
             text += (

@@ -76,7 +76,8 @@ def move(condition: Condition, trigger: Trigger, reason: str | None, events: lis
         alarming = None if severity == "watch" else severity
         label = condition.label if alarming or condition.alarms else None
         events.append(Event(name, text, label, alarming, condition.kind, condition.part))
-    return None if stage == "ended" else replace(condition, severity=severity)
+    seen = condition.acknowledged if severity == condition.severity else None
+    return None if stage == "ended" else replace(condition, severity=severity, acknowledged=seen)
 
 
 def move_all(
@@ -84,6 +85,12 @@ def move_all(
 ) -> tuple[Conditions, list[Event]]:
     events: list[Event] = []
     return _gravest_first(filter(None, [move(each, trigger, reason, events) for each in conditions])), events
+
+
+def joined(conditions: Conditions, more: Conditions) -> Conditions:
+    """Of two conditions of one finding, the graver stays."""
+    mildest_first = _gravest_first((*conditions, *more))[::-1]
+    return _gravest_first({(each.kind, each.part): each for each in mildest_first}.values())
 
 
 def _counted(
@@ -224,6 +231,7 @@ def _renamed(conditions: list[Condition]) -> list[Condition]:
                 named,
                 severity=max(named.severity, vague.severity, key=rank),
                 began=min(filter(None, (named.began, vague.began)), default=None),
+                acknowledged=max(vague, named, key=lambda each: rank(each.severity)).acknowledged,
             )
             return _renamed([heir if each is named else each for each in conditions if each is not vague])
     return conditions

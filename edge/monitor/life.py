@@ -12,8 +12,11 @@ Invariants, which tests/edge/monitor/test_life.py checks on random lives:
    and is at most a provisional baseline.
 6. All counts are in windows and are part of the memory, so they outlast a restart and a change of settings
    or model. A window without a verdict counts for nothing.
+7. `ack` changes no stage, and holds until the alarm's next transition.
+8. `confirm normal` excuses its own lines at their height. The baseline does not change by it.
 
-`rollback` takes a baseline's last transition back, and `learn --reset` starts from an empty memory.
+`rollback` takes the last confirmation or transition of a baseline back. `learn --reset` keeps only the
+confirmations.
 """
 
 from __future__ import annotations
@@ -41,6 +44,7 @@ Trigger = Literal[
     "learn",
     "accept",
     "accept the velocity",
+    "confirm normal",
 ]
 
 
@@ -55,19 +59,23 @@ TRANSITIONS: dict[tuple[Stage, Trigger], Transition] = {
     ("suspected", "persists as danger"): Transition("danger", "alarm"),
     ("suspected", "stays away"): Transition("ended"),
     ("suspected", "accept"): Transition("ended"),
+    ("suspected", "confirm normal"): Transition("ended"),
     ("watch", "persists as warning"): Transition("warning", "alarm"),
     ("watch", "persists as danger"): Transition("danger", "alarm"),
     ("watch", "stays away"): Transition("ended", "settled"),
     ("watch", "named better"): Transition("ended"),
     ("watch", "accept"): Transition("ended"),
+    ("watch", "confirm normal"): Transition("ended"),
     ("warning", "persists as danger"): Transition("danger", "escalated"),
     ("warning", "clips the sensor"): Transition("danger", "escalated"),
     ("warning", "like the baseline"): Transition("ended", "cleared"),
     ("warning", "named better"): Transition("ended"),  # the better name takes the alarm over
     ("warning", "accept the velocity"): Transition("ended"),
+    ("warning", "confirm normal"): Transition("ended"),
     ("danger", "like the baseline"): Transition("ended", "cleared"),
     ("danger", "named better"): Transition("ended"),
     ("danger", "accept the velocity"): Transition("ended"),
+    ("danger", "confirm normal"): Transition("ended"),
     ("no baseline", "gathered"): Transition("commissioned", "commissioned"),
     ("no baseline", "gathered, perhaps of a neighbour"): Transition("provisional", "commissioned"),
     ("no baseline", "learn"): Transition("commissioned", "commissioned"),

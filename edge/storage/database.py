@@ -44,6 +44,7 @@ SCHEMA = (
 
 class DamagedState(UserError):
     def __init__(self, folder: Path, cause: object) -> None:
+        self.cause = cause
         super().__init__(
             f"the state in {folder} is damaged ({cause}). `edge-diag run` or `edge-diag learn` "
             "sets the file aside, and goes on with what can be saved from it."
@@ -114,6 +115,11 @@ class Database:
         (verdict,) = self._sql("PRAGMA quick_check(1)").fetchone()
         if verdict != "ok":
             raise DamagedState(self.folder, verdict.splitlines()[-1])
+
+    def copy_to(self, folder: Path) -> None:
+        with closing(sqlite3.connect(folder / DATABASE)) as copy:
+            copy.execute("PRAGMA synchronous = OFF")
+            self._connection.backup(copy)
 
     def fact(self, key: str) -> Any:
         rows = self._select("SELECT value FROM facts WHERE key = ?", key)

@@ -120,7 +120,7 @@ def prepare(folder: Path) -> list[EventRecord]:
     return [record]
 
 
-def _ask_run_to_save(folder: Path) -> None:
+def ask_run_to_save(folder: Path) -> None:
     """`run` holds lesser changes back to spare the SD card, but a person must act on the present."""
     with closing(Database(folder, writable=True)) as database:
         with database.transaction(write=True):
@@ -142,7 +142,7 @@ def edit(folder: Path, decide: Callable[[Memory], Change]) -> Change:
     if os.path.isdir(folder):  # noqa: PTH112 (`Path.is_dir` raises in a folder that is closed)
         make_folder(folder)
         if is_running(folder):
-            _ask_run_to_save(folder)
+            ask_run_to_save(folder)
     for _ in range(ATTEMPTS):
         revision, memory = 0, Memory()
         if (folder / DATABASE).exists():

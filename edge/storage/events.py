@@ -14,6 +14,7 @@ LASTING = (
     MILESTONES
     | {"changed", "settled", "zone", "overload", "sensor_changed", "state_damaged"}
     | {"learned", "accepted", "rolled_back", "reset", "change_undone", "late"}
+    | {"acknowledged", "confirmed", "restored"}
 )
 
 

@@ -309,7 +309,7 @@ class Recorder:
                 self._asked = bool(self._database.fact("save_wanted"))
             if self._asked and not self.failing:
                 self._facts["save_wanted"] = False
-                self._commit()
+                self._commit(periodic=True)
         if self._unshown and self._is_due("show", POLL_EVERY_S):
             self._show()
 

@@ -12,7 +12,7 @@ ALARMS = ("warning", "danger")
 def test_an_alarm_ends_only_by_a_person_the_baseline_or_a_better_name_and_never_becomes_milder():
     for (stage, trigger), (following, _) in TRANSITIONS.items():
         if stage in ALARMS and following == "ended":
-            assert trigger in ("accept the velocity", "like the baseline", "named better")
+            assert trigger in ("accept the velocity", "confirm normal", "like the baseline", "named better")
         elif stage in ALARMS:
             assert rank(following) > rank(stage)
 
