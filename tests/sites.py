@@ -14,6 +14,7 @@ from support import COMMAND
 
 from edge.baseline import actions
 from edge.baseline.memory import Memory
+from edge.cli.main import main
 from edge.machine.components import Machine
 from edge.model.bundle import load_model
 from edge.monitor.pipeline import Monitor
@@ -130,3 +131,10 @@ def running(*arguments, **options):
             finally:
                 process.kill()
                 run._reader.join()
+
+
+def command(capsys, *arguments):
+    """Runs it in this process. Returns the exit status, and the records or else the error."""
+    status = main([*map(str, arguments), "--json"])
+    out, error = capsys.readouterr()
+    return status, error if status else [json.loads(line) for line in out.splitlines()]

@@ -12,6 +12,7 @@ from edge.baseline.condition import OTHER_KINDS, Condition
 from edge.baseline.sign_off import SignOff
 from edge.detectors.finding import BEARING_KINDS
 from edge.model.head import Head
+from firmware_bridge.stream import Unit
 
 KINDS = ("normal", *BEARING_KINDS, *OTHER_KINDS)
 MAX_CONFIRMATIONS, MAX_BYTES = 16, 8_000_000
@@ -24,7 +25,7 @@ class Confirmation:
     kind: str
     sign_off: SignOff
     clips: tuple[Clip, ...]
-    unit: str | None
+    unit: Unit | None
     forced: bool = False  # the signal plainly showed another fault
     ended: tuple[Condition, ...] = ()  # the alarms that `rollback` brings back
     # The rest is of a fault, and is made anew from the clips for each baseline and model.

@@ -19,7 +19,7 @@ from edge.machine.components import Bearing, Belt, EstimatedBearing, GearStage, 
 from edge.model.bundle import Model
 from edge.model.head import Head
 from edge.records import Severity
-from firmware_bridge.stream import Format
+from firmware_bridge.stream import Format, Unit
 
 MAX_BANDS = 40
 _VELOCITY_MARGIN = 1.25
@@ -31,7 +31,7 @@ class Setup:
     """What a baseline depends on, besides the machine itself."""
 
     model: str
-    unit: str | None
+    unit: Unit | None
     axes: int
     bearings: tuple[Bearing, ...]
 
