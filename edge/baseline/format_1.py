@@ -46,7 +46,7 @@ def upgraded_overview(overview: Entry) -> Entry:
     findings: list[Entry] = []
     if alarm := overview["alarm"]:
         _, finding = upgraded("Alarm", dict(alarm))
-        unknown = dict.fromkeys(("began", "indicator", "added_db", "acknowledged"))
+        unknown = dict.fromkeys(("began", "indicator", "added_db", "outlook", "acknowledged"))
         findings.append(finding | unknown | {"lines_hz": []})
         alarm = alarm | {"kind": finding["kind"], "part": None}
     bands = [band | {"provisional": False, "doubt": None} for band in overview["bands"]]
