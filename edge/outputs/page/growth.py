@@ -13,6 +13,7 @@ from edge.outputs.wording import finding_text, span_text
 
 _STEADY = 1.2  # levels scatter so much from one measurement to the next
 _STRONGER_DB = 3.0
+_HOURS_MATTER = 72  # a forecast further off is given in days
 _BEFORE = 10  # stretches, whose median is the level before it began
 
 
@@ -74,7 +75,8 @@ class Growth:
             return "No forecast is possible without dated readings. A failure can come without warning"
         if self.danger is None:
             return str(outlook["reason"])
-        low, high = map(_date_text, self.danger)
+        by_the_hour = outlook["hours_to_danger"][0] < _HOURS_MATTER
+        low, high = (_date_text(each, with_time=by_the_hour) for each in self.danger)
         return f"Danger may come as early as {low}, and is expected by {high}. {outlook['reason']}"
 
     def _text(self, value: float) -> str:
@@ -88,8 +90,8 @@ class Growth:
         return f"on {_date_text(began)}{lasted}"
 
 
-def _date_text(unix_time: float) -> str:
-    return f"{datetime.fromtimestamp(unix_time).astimezone():%Y-%m-%d at %H:%M %Z}"
+def _date_text(unix_time: float, *, with_time: bool = True) -> str:
+    return datetime.fromtimestamp(unix_time).astimezone().strftime("%Y-%m-%d" + " at %H:%M %Z" * with_time)
 
 
 def of_findings(
