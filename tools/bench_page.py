@@ -26,6 +26,7 @@ from edge.model.bundle import load_model
 from edge.monitor.pipeline import Monitor
 from edge.outputs.page.places import Points
 from edge.outputs.page.server import application
+from edge.recordings.writer import write_wav
 from edge.records import Record, event
 from edge.simulation.stream import simulated_stream
 from edge.storage.editor import Point
@@ -54,7 +55,11 @@ def write_history(folder: Path, days: int) -> None:
 
 
 def report_ms(folder: Path) -> float:
-    command = [sys.executable, "-m", "edge", "report", "--state", str(folder), "--out", f"{folder}.html"]
+    return command_ms("report", "--state", folder, "--out", f"{folder}.html")
+
+
+def command_ms(*arguments: object) -> float:
+    command = [sys.executable, "-m", "edge", *map(str, arguments)]
     before = os.times()
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
     after = os.times()
@@ -105,6 +110,13 @@ def main() -> None:
                 min, zip(*([job(each) for each in folders] for _ in range(rounds)), strict=True)
             )
             print(f"{title:32}{month:8.1f}{year:8.1f}{year / month:8.2f}", flush=True)
+        write_wav(wav := Path(name, "one.wav"), simulated_stream("outer", seconds=10))
+        options = wav, "--rpm", 1780, "--bearing", 6205
+        commands = ("replay", *options), ("report", *options, "--out", Path(name, "one.html"))
+        replay, report = map(
+            min, zip(*([command_ms(*each) for each in commands] for _ in range(rounds)), strict=True)
+        )
+        print(f"one recording: replay {replay:.0f} ms, report {report:.0f} ms, ratio {report / replay:.2f}")
 
 
 if __name__ == "__main__":

@@ -43,12 +43,12 @@ def execute(args: argparse.Namespace) -> int:
             for record in events:
                 print_json({**record, "time": iso_time(record["time"])})
         else:
-            lines, option = list(_lines(folder, now, unit, events)), commands.point_option(now.name, folder)
+            lines = list(_lines(folder, now, unit, events))
             if own:
                 lines.append(f"  Signal around this alarm: {own.path}")
             elif captures and not now.overview["alarm"]:
                 lines.append(f"  Signal around the last alarm: {captures[-1]}")
-            print(*(wording.printable(commands.completed(line, option)) for line in lines), sep="\n")
+            print(*map(wording.printable, lines), sep="\n")
     return int(failed)
 
 
@@ -75,18 +75,10 @@ def _record(folder: Path, now: Snapshot) -> dict[str, Any]:
 
 
 def _lines(folder: Path, now: Snapshot, unit: str | None, events: list[StoredEvent]) -> Iterator[str]:
-    said = verdict.of_point(now)
+    said, option = verdict.of_point(now), commands.point_option(now.name, folder)
     yield f"{now.name}: {said.heading}"
-    yield from (f"  {line}" for line in (*said.why, *said.limits))
-    if said.finding and said.finding["began"]:
-        yield f"  Since {iso_time(said.finding['began'])}"
-    if said.finding and said.finding.get("outlook"):
-        yield f"  {wording.outlook_text(said.finding['outlook'])}"
-    yield f"  What to do: {said.action}"
-    for other in said.others:
-        yield f"  Also {other.title} ({other.severity}): {other.evidence}"
-        yield f"    {other.advice}"
-    yield from (f"  {note}" for note in said.notes)
+    yield from (f"  {commands.completed(line, option)}" for line in _verdict_lines(said))
+    yield from (f"  {line}" for line in said.signed)
     yield f"  {f'Monitored on {now.port}' if now.running else 'Not being monitored'}; state in {folder}"
     if now.window and now.age_s is not None:
         since = "" if now.window["label"] else f" ({wording.verdict_age_text(now.verdict_age_s)})"
@@ -104,4 +96,23 @@ def _lines(folder: Path, now: Snapshot, unit: str | None, events: list[StoredEve
         yield f"    Accepted as this machine's own velocity: {accepted:.1f} mm/s"
     if events:
         yield "  Events:"
-        yield from (f"    {iso_time(record['time'])}  {wording.event_text(record)}" for record in events)
+        for record in events:
+            own = "" if record["event"] in commands.SIGNED_EVENTS else option
+            yield f"    {iso_time(record['time'])}  {commands.completed(wording.event_text(record), own)}"
+
+
+def _verdict_lines(said: verdict.Verdict) -> Iterator[str]:
+    yield from (*said.why, *said.limits, *_course(said.finding or {}))
+    yield f"What to do: {said.action}"
+    yield from (f"  {step}" for step in said.steps)
+    for other in said.others:
+        yield f"Also {other.title} ({other.severity}): {other.evidence}"
+        yield from (f"  {line}" for line in (*_course(other.finding), other.advice))
+    yield from said.notes
+
+
+def _course(finding: verdict.Finding) -> Iterator[str]:
+    if began := finding.get("began"):
+        yield f"Since {iso_time(began)}"
+    if outlook := finding.get("outlook"):
+        yield wording.outlook_text(outlook)

@@ -12,6 +12,7 @@ from edge.storage.places import default_state
 _OF_A_POINT = re.compile(
     r"(?:edge-diag |(?=\w+ --))((?:accept|ack|confirm \w+|learn|rollback|status)(?: --[a-z]+)*)"
 )
+SIGNED_EVENTS = ("acknowledged", "confirmed")  # their text holds a person's note, which is no command
 QUOTED = re.compile(r"`([^`]+)`")
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from edge.baseline.condition import is_bearing_damage
@@ -36,6 +37,7 @@ class Other(NamedTuple):
     severity: Grade
     evidence: str
     advice: str
+    finding: Finding
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,14 @@ class Verdict:
     action: str
     reasons: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    steps: tuple[str, ...] = ()  # the commands that follow up an alarm
     limits: tuple[str, ...] = ()  # what a fault could have hidden behind
     worn: bool = False
     others: tuple[Other, ...] = ()
     finding: Finding | None = None  # the standing one in the headline
     present: str | None = None  # what the latest signal gives, where that does not show the finding
+    acknowledged: str | None = None  # who has seen the alarm. This and the next hold people's own words
+    confirmed: str | None = None  # what was last found in the machine
     state: State | None = None  # None where nothing current is known
     window: WindowRecord | None = None  # the latest, while it says how the machine is
 
@@ -68,6 +73,10 @@ class Verdict:
     def why(self) -> list[str]:
         return [*self.reasons, *filter(None, [self.present])]
 
+    @property
+    def signed(self) -> list[str]:
+        return list(filter(None, (self.acknowledged, self.confirmed)))
+
     def record(self) -> dict[str, object]:
         """As programs get it."""
         return {"tone": self.tone, "headline": self.headline, "why": self.why}
@@ -85,6 +94,11 @@ def of_point(now: Snapshot) -> Verdict:
         if verdict.tone == "good":
             action = "Swap the cables back. If the sensor was replaced, run `edge-diag accept --sensor`."
             verdict = Verdict("caution", "Another sensor is attached", action)
+    if seen := now.overview["acknowledged"]:
+        verdict = replace(verdict, acknowledged=f"Acknowledged {_signed(seen)}")
+    for found in now.overview["confirmations"][-1:]:
+        what = "no fault" if found["kind"] == "normal" else finding_text({**found, "part": None})
+        verdict = replace(verdict, confirmed=f"Last confirmed as {what}, {_signed(found)}")
     limits = (*unread(now.unread), *channels_left_out(now.channels), *verdict.limits)
     verdict = replace(verdict, notes=(*verdict.notes, *notes), limits=limits, state=now.state, window=window)
     return qualified(verdict, window, now.machine, any(band["worn"] for band in now.overview["bands"]))
@@ -119,7 +133,7 @@ def _of_state(now: Snapshot, window: WindowRecord | None) -> Verdict:
             standing, now.window, "The signal now" if window and not now.imported else "The last signal"
         )
         if verdict.tone != "caution":
-            return replace(verdict, action=f"{verdict.action} {_AGAIN}")
+            return replace(verdict, steps=_steps(standing[0], bool(now.overview["acknowledged"])))
         return _unless_graver(replace(verdict, action=f"{verdict.action} {_ACCEPT}"), window)
     if now.state == "changed" and (reason := now.overview["changed"]):
         verdict = changed(reason)
@@ -140,6 +154,18 @@ def _of_state(now: Snapshot, window: WindowRecord | None) -> Verdict:
         action = "Start monitoring again: this machine is not being watched."
     reason = f"The last signal gave {own_text(now.window)}, which says nothing of how the machine is now"
     return Verdict("unknown", "No current verdict", action, (reason,))
+
+
+def _steps(alarm: Finding, acknowledged: bool) -> tuple[str, ...]:
+    seen = () if acknowledged else ("To record that you have seen it, run `edge-diag ack`.",)
+    return (*seen, _AGAIN)
+
+
+def _signed(sign_off: Mapping[str, str]) -> str:
+    when = datetime.fromisoformat(sign_off["time"]).astimezone()
+    return f"by {sign_off['by']} on {when:%Y-%m-%d at %H:%M %Z}" + f': "{sign_off["note"]}"' * bool(
+        sign_off["note"]
+    )
 
 
 def _unless_graver(verdict: Verdict, window: WindowRecord | None) -> Verdict:
@@ -226,7 +252,7 @@ def of_findings(findings: Sequence[Finding], latest: WindowRecord | None, latest
 
 def _other(finding: Finding) -> Other:
     advice = remedies.of_standing(finding)
-    return Other(finding_text(finding), finding["severity"], finding["evidence"], advice)
+    return Other(finding_text(finding), finding["severity"], finding["evidence"], advice, finding)
 
 
 def changed(*reasons: str | None) -> Verdict:

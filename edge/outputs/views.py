@@ -100,7 +100,7 @@ class View:
 def verdict_lines(said: verdict.Verdict) -> list[str]:
     others = (f"Also {each.title} ({each.severity}): {each.evidence}" for each in said.others)
     levels = [f"Last window: {wording.window_text(said.window)}"] if said.window else []
-    return list(filter(None, (said.heading, *said.why, *others, *said.limits, *levels)))
+    return list(filter(None, (said.heading, *said.why, *others, *said.limits, said.acknowledged, *levels)))
 
 
 def _gist(window: WindowRecord) -> tuple[object, ...]:

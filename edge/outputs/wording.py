@@ -59,7 +59,7 @@ def finding_line(finding: FindingRecord, since: str | None = None) -> str:
 def outlook_text(outlook: OutlookRecord) -> str:
     """How a finding has grown, and the time to danger or why there is no forecast."""
     span = span_text(outlook["as_of"] - outlook["since"])
-    text = f"{outlook['trend'].capitalize()}: {outlook['growth_db']:+.0f} dB in {span}"
+    text = f"{outlook['trend'].capitalize()}: {round(outlook['growth_db']):+d} dB in {span}"
     if outlook["db_per_day"] is None:
         text = f"Seen for {span}"
     if hours := outlook["hours_to_danger"]:

@@ -69,6 +69,7 @@ _environment.globals.update(
     trend_chart=trend_chart,
     velocity_chart=velocity_chart,
     waterfall_chart=waterfall_chart,
+    signed_events=commands.SIGNED_EVENTS,
     marker_of=history.marker_of,
     time_text=sections.time_text,
 )

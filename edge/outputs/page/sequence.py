@@ -109,7 +109,9 @@ def _with_unread(said: Verdict, judged: list[Judged]) -> Verdict:
         return replace(said, limits=(*verdict.unread(newest), *said.limits))
     reasons = (str(judged[-1].error), f'The last that could be read gave "{said.headline}"')
     action = "Mend the cause, and record again."
-    return Verdict("unknown", "No current verdict", action, reasons, said.notes, verdict.unread(newest))
+    return Verdict(
+        "unknown", "No current verdict", action, reasons, said.notes, limits=verdict.unread(newest)
+    )
 
 
 def _waterfall(read: list[Judged], places: dict[Judged, float], given: Given) -> list[Trace]:

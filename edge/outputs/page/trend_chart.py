@@ -114,7 +114,9 @@ def growth(grown: Growth, limits: Limits) -> Markup:
 def _across(history: History) -> Scale:
     start, end = history.stretches[0].start, history.stretches[-1].end
     if history.axis == "time":
-        return scales.dated(start, end)
+        return scales.dated(
+            start, end - (history.stretches[-1].start < end)
+        )  # a day's row ends before midnight
     if history.axis == "seconds":
         return scales.linear(start, end, 10, "seconds into the recording")
     return scales.linear(start, end, 10, "recording number", least_step=1)

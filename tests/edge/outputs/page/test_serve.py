@@ -210,7 +210,7 @@ def test_a_standing_alarm_dates_its_evidence_and_keeps_its_own_signal_through_a_
     state = yard[0] / "it's mended"
     with simulated_site(state, "p", [Condition(faults={"outer": 0})] * 6, 600, healthy_memory()):
         page = visit(f"{yard[1]}?point=it's mended")
-    program, *repaired = shlex.split(page.locator(".action code", has_text="learn").inner_text())
+    program, *repaired = shlex.split(page.locator(".steps code", has_text="learn").inner_text())
     assert program == "edge-diag" and main(repaired) == 0
     with simulated_site(state, "p", [Condition(faults={"inner": 3})] * 6, 1):
         assert Site(state).snapshot().overview["alarm"]["kind"] == "inner"
@@ -271,3 +271,20 @@ def test_the_page_recovers_from_a_suspension_that_swallowed_a_request(yard, watc
     expect(page.locator("h2")).to_contain_text("outer race fault")
     expect(page.get_by_role("alert")).to_be_hidden()
     expect(page.locator(".orders .blamed")).to_contain_text("BPFO")
+
+
+def test_the_printed_command_acknowledges_the_alarm_and_the_note_stays_text(yard, visit, capsys):
+    state, note = yard[0] / "seen $(x)", "<b>ordered</b> `edge-diag accept --force`"
+    with simulated_site(state, "p", [Condition(faults={"outer": 0})] * 5, 600, healthy_memory()):
+        page = visit(f"{yard[1]}?point=seen $(x)")
+    _, *command = shlex.split(page.locator(".steps code", has_text="edge-diag ack").inner_text())
+    assert main([*command, "--by", "Ann", "--note", note]) == 0
+    page.reload()
+    expect(page.locator("h2")).to_contain_text(re.compile(r"outer race fault\s+acknowledged"))
+    expect(page.locator(".signed")).to_contain_text(re.compile(f"by Ann on .*{re.escape(note)}"))
+    expect(page.locator(".events")).to_contain_text(note)
+    expect(page.locator(".steps")).not_to_contain_text("edge-diag ack")
+    capsys.readouterr()
+    assert main(["status", "--state", str(state)]) == 0
+    text = capsys.readouterr().out
+    assert text.startswith(f"p: {page.locator('.headline').inner_text()}") and text.count(note) == 2
