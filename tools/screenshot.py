@@ -100,10 +100,8 @@ def main() -> None:
             report.write_text(reports.of_sites(places.find_places([(None, state)])), "utf-8")
         page = browser.new_page(viewport={"width": 1040, "height": 600})
         page.goto(report.as_uri())
-        page.locator(".waveform, .velocity, .trends").evaluate_all(
-            "all => all.forEach(each => each.remove())"
-        )
-        last = page.locator("[data-key=waterfall]").bounding_box()
+        page.locator(".waveform, .velocity").evaluate_all("all => all.forEach(each => each.remove())")
+        last = page.locator("[data-key=signals]").bounding_box()
         assert last is not None
         height = last["y"] + last["height"] + 12
         shot = page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": 1040, "height": height})
