@@ -214,6 +214,8 @@ def own_text(record: WindowRecord | SummaryRecord) -> str:
 
 def shows(record: WindowRecord | SummaryRecord, finding: Finding) -> bool:
     """Damage to a bearing is one fault, though the part's name may change from window to window."""
+    if not record["findings"]:  # release 0.1.0 stored a label alone
+        return record["label"] not in (None, "normal") and is_bearing_damage(finding["kind"])
     return any(
         (each["kind"], each["part"]) == (finding["kind"], finding["part"])
         or (is_bearing_damage(each["kind"]) and is_bearing_damage(finding["kind"]))

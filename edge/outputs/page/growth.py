@@ -114,7 +114,8 @@ def of_findings(
 def _while_judged(history: History) -> History:
     """A stopped machine's level is no improvement."""
     stretches = [
-        each if "fault_db" in each.measures else each._replace(measures={}) for each in history.stretches
+        each if {"fault_db", "score_ods"} & set(each.measures) else each._replace(measures={})
+        for each in history.stretches
     ]
     return replace(history, stretches=stretches, markers=[])
 

@@ -22,6 +22,7 @@ from edge.monitor.intake import Intake
 from firmware_bridge.stream import Format, Item
 
 _SUMS = [PLAIN_SUM, WHITE_SUM]
+_FEWEST_SAMPLES = 64
 _ORDER_NAMES = {"outer": "BPFO", "inner": "BPFI", "ball": "2\N{MULTIPLICATION SIGN}BSF", "cage": "FTF"}
 
 
@@ -35,6 +36,8 @@ class Sample:
 
     def analyse(self) -> Analysis | None:
         """None where the monitor would give no verdict either."""
+        if self.window.samples.shape[1] < _FEWEST_SAMPLES:
+            return None
         intake = Intake("", self.machine)
         intake.format = self.format
         return intake.observe(self.window).analysis

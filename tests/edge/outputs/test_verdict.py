@@ -125,3 +125,7 @@ def test_the_panel_the_log_mqtt_and_modbus_agree_on_an_alarm_whose_signal_is_nor
         publisher.close({})
     finally:
         broker.stop()
+
+
+def test_a_window_of_the_first_release_shows_its_alarm_by_its_label():
+    assert said(overview=alarming(standing("outer", "danger")), label="outer").present is None

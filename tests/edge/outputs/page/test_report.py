@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -11,7 +12,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from screenshot import simulated_site, story
 from sites import MACHINE, OPTIONS, commissioned, contents, healthy_memory, model, signal
-from support import edge_diag, program
+from support import ROOT, edge_diag, program
 
 from edge.baseline import actions
 from edge.baseline.memory import Memory
@@ -383,3 +384,9 @@ def test_an_imported_route_is_green_until_a_visit_is_overdue_or_unreadable(tmp_p
         re.compile(r"Last verdict \d+ days ago")
     )
     assert page.locator("article").last.locator(".waterfall .left").count() == 3
+
+
+def test_a_state_of_the_first_release_is_reported_with_its_alarm(tmp_path, reported, visit):
+    page = visit(reported(shutil.copytree(ROOT / "tests/edge/storage/format-1", tmp_path / "s")))
+    expect(page.locator("h2")).to_have_text("Alarm: outer race fault")
+    expect(page.get_by_role("img", name="Waveform", exact=True)).to_be_visible()
