@@ -42,6 +42,7 @@ def _prose(text: str, option: str = "") -> Markup:
     if text.split(" ", 1)[0].rstrip(":,").isalpha():  # never a path or an option
         text = text[0].upper() + text[1:]
     text += "." * (not text.endswith((".", "?")))
+    text = text[:-1] if text.endswith("`.") else text  # after a long command it would stand alone on a line
     code = Markup("<code>{}</code>")
     return Markup().join(
         code.format(wording.printable(commands.whole(part, option))) if number % 2 else part

@@ -136,7 +136,7 @@ def _listed(events: list[StoredEvent]) -> list[Dated]:
 def _facts(site: Site, now: Snapshot, capture: Capture | None) -> list[tuple[str, str]]:
     bands = [
         f"{band['rpm']:.0f} rpm, from {band['windows']} windows"
-        + f", adapted {band['adaptations']} times" * bool(band["adaptations"])
+        + f", adaptations: {band['adaptations']}" * bool(band["adaptations"])
         + ", of a WORN bearing" * band["worn"]
         for band in now.overview["bands"]
     ]
