@@ -121,8 +121,11 @@ def _while_judged(history: History) -> History:
 
 
 def _measure(finding: Finding, history: History, unit: str | None) -> tuple[str, str, str] | None:
-    """Its own lines where they have a velocity. Decibels above a floor level off while damage grows."""
+    """Its own figure where that has a physical unit. Decibels above a floor level off while damage grows."""
     for name, each in history.indicators.items():
-        if (each.kind, each.part, each.unit) == (finding["kind"], finding["part"], "mm/s"):
-            return name, "velocity" if each.kind == "unexplained" else "velocity of its lines", "mm/s"
+        if (each.kind, each.part) != (finding["kind"], finding["part"]) or each.unit == "dB":
+            continue
+        if each.unit == "mm/s":
+            return name, "velocity" if each.kind == "unexplained" else "velocity of its lines", each.unit
+        return name, f"level of its {each.name}", each.unit
     return ("rms", "overall vibration", unit or "") if "rms" in history.measures else None

@@ -35,12 +35,12 @@ class Card:
         window, finding = self.window, self.verdict.finding
         roughness = {"C": 1, "D": 2}.get(window["zone"] or "", 0) if window else 0
         indicator = finding.get("indicator") if finding else None
-        if indicator is None:
-            strength_db = (window["fault_db"] or 0) if window and not self.verdict.reassuring else 0
-        elif indicator["unit"] == "mm/s":
-            strength_db = 20 * log10(max(indicator["value"] / _FAINT_MM_S, 1))
-        else:
+        if indicator and indicator["unit"] == "dB":
             strength_db = indicator["value"]
+        elif indicator and indicator["unit"] == "mm/s":
+            strength_db = 20 * log10(max(indicator["value"] / _FAINT_MM_S, 1))
+        else:  # an acceleration depends on the machine, and the height above the floor does not
+            strength_db = (window["fault_db"] or 0) if window and not self.verdict.reassuring else 0
         return get_args(Tone).index(self.verdict.tone), -roughness, -strength_db
 
 

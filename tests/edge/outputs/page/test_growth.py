@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from sites import standing
 
@@ -40,3 +42,15 @@ def test_without_a_forecast_it_says_so_and_a_growing_line_is_not_called_steady()
     assert grown([0.1] * 4).forecast.startswith("No forecast is possible")
     outlook = {"growth_db": 12.0, "hours_to_danger": None, "reason": "No forecast"}
     assert "12 dB stronger" in grown([0.1] * 4, outlook=outlook).sentence
+
+
+def test_a_findings_own_figure_is_preferred_unless_it_is_in_decibels():
+    for unit, words in (("g", "level of its impacts has grown from 2 to 4 g"), ("dB", "overall vibration")):
+        name = json.dumps(["outer", None, "impacts", unit])
+        stretches = [
+            Stretch(n, n + 1, "ok", dict.fromkeys((name, "rms", "fault_db"), (n, n))) for n in (2, 3, 4)
+        ]
+        (found,) = growth.of_findings(
+            [(standing("outer", "warning"), 2)], [history("files", stretches, [])], "g"
+        )
+        assert words in found.sentence

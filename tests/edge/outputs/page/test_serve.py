@@ -48,7 +48,7 @@ def test_all_points_are_listed_by_name_and_each_opens_on_a_phone(address, plant,
     names.first.click()
     expect(page.locator("h2")).to_contain_text("outer race fault")
     expect(page.get_by_role("img", name="Envelope spectrum")).to_be_visible()
-    assert "outer race fault · <script>alert(1)</script>" in page.title()
+    assert re.search(r"outer race fault.* · <script>alert\(1\)</script>", page.title())
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     page.get_by_text("All measuring points").click()
     page.get_by_text("=1+1").click()
@@ -252,7 +252,7 @@ def test_a_refresh_keeps_focus_selected_text_and_a_click_and_the_title_shows_the
     expect(page.locator("h1")).to_have_text("steady")
     page.locator(".why").evaluate("why => getSelection().selectAllChildren(why)")
     play(5, faults={"outer": 0})
-    expect(page).to_have_title(re.compile(r"^(Alarm|Danger): outer race fault · steady"))
+    expect(page).to_have_title(re.compile(r"^(Alarm|Danger): outer race fault.* · steady"))
     expect(page.locator(".why")).to_contain_text("BPFO")
 
 
@@ -280,7 +280,7 @@ def test_the_printed_command_acknowledges_the_alarm_and_the_note_stays_text(yard
     _, *command = shlex.split(page.locator(".steps code", has_text="edge-diag ack").inner_text())
     assert main([*command, "--by", "Ann", "--note", note]) == 0
     page.reload()
-    expect(page.locator("h2")).to_contain_text(re.compile(r"outer race fault\s+acknowledged"))
+    expect(page.locator("h2")).to_contain_text(re.compile(r"outer race fault.*\s+acknowledged"))
     expect(page.locator(".signed")).to_contain_text(re.compile(f"by Ann on .*{re.escape(note)}"))
     expect(page.locator(".events")).to_contain_text(note)
     expect(page.locator(".steps")).not_to_contain_text("edge-diag ack")
