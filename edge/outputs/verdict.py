@@ -25,6 +25,7 @@ _WORN = (
 _REPLACE = "Plan to replace the bearing, and watch the trends until then."
 _ACCEPT = "If the cause is harmless, run `edge-diag accept`."
 _AGAIN = "After the repair, run `edge-diag learn --reset`."
+_IN_ZONE_D = "Check the balance, alignment and mounting now: this level does damage."
 _LOOK_AGAIN = "Look again in a few minutes. An alarm follows if it persists or grows."
 # The reasons that a window gives for a fault of the monitoring, which `accept` cannot mend.
 _DEAD_AXIS, _BASELINE_UNUSED = re.compile(r"axis \S"), "the baseline is out of use"
@@ -134,10 +135,9 @@ def _of_state(now: Snapshot, window: WindowRecord | None) -> Verdict:
         )
         if verdict.tone != "caution":
             return replace(verdict, steps=_steps(standing[0], bool(now.overview["acknowledged"])))
-        return _unless_graver(replace(verdict, action=f"{verdict.action} {_ACCEPT}"), window)
+        return _of_change(verdict, window, now.overview["accepted_mm_s"])
     if now.state == "changed" and (reason := now.overview["changed"]):
-        verdict = changed(reason)
-        return _unless_graver(replace(verdict, action=f"{verdict.action} {_ACCEPT}"), window)
+        return _of_change(changed(reason), window, now.overview["accepted_mm_s"])
     if now.state and window:
         return _of_window(window, now.overview["accepted_mm_s"])
     if now.running and not (now.window and now.stale):
@@ -168,14 +168,16 @@ def _signed(sign_off: Mapping[str, str]) -> str:
     )
 
 
-def _unless_graver(verdict: Verdict, window: WindowRecord | None) -> Verdict:
-    """A change may be harmless, but not beside what is about to alarm, or a fault of the monitoring."""
-    if window is None:
-        return verdict
-    if window["findings"] and window["findings"][0]["severity"] != "watch":
+def _of_change(verdict: Verdict, window: WindowRecord | None, accepted_mm_s: float | None) -> Verdict:
+    """It may be harmless, but not in zone D, beside what is about to alarm, or with impaired monitoring."""
+    graver = window and impaired(window)
+    if window and window["findings"] and window["findings"][0]["severity"] != "watch":
         graver = suspected(window, _LOOK_AGAIN)
-    elif (graver := impaired(window)) is None:  # type: ignore[assignment]
-        return verdict
+    elif window and window["zone"] == "D" and (window["velocity_mm_s"] or 0) > (accepted_mm_s or 0):
+        steps = ("Only if the machine is known to bear this level, run `edge-diag accept`.",)
+        return replace(verdict, tone="warning", action=f"{_IN_ZONE_D} {verdict.action}", steps=steps)
+    if not graver:
+        return replace(verdict, action=f"{verdict.action} {_ACCEPT}")
     also = tuple(map(_other, filter(None, [verdict.finding])))
     return replace(graver, finding=verdict.finding, others=(*also, *verdict.others))
 
@@ -297,8 +299,7 @@ def suspected(window: WindowRecord, action: str) -> Verdict:
     else:
         headline = "Abnormal vibration, cause not located"
     if window["zone"] == "D":
-        action = "Check the balance, alignment and mounting now: this level does damage."
-        return Verdict("warning", headline, action, reasons)
+        return Verdict("warning", headline, _IN_ZONE_D, reasons)
     return Verdict("caution", headline, action, reasons)
 
 

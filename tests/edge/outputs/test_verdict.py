@@ -68,8 +68,9 @@ def test_an_accepted_velocity_is_healthy_as_the_state_says_and_is_still_named():
 def test_a_watched_change_is_not_called_harmless_once_the_machine_is_in_zone_d():
     watched = {"changed": "FTF", "findings": [standing("unbalance", "watch")]}
     assert "accept" in said(overview=watched).action
-    found = said(overview=watched, state="changed", findings=[standing("unexplained", "warning")], **ROUGH)
-    assert found.tone == "warning" and "accept" not in found.action
+    for severity in ("watch", "warning"):
+        found = said(overview=watched, state="changed", findings=[standing("unexplained", severity)], **ROUGH)
+        assert found.tone == "warning" and "accept" not in found.action
 
 
 def test_a_healthy_verdict_says_what_it_was_not_told():
