@@ -19,6 +19,7 @@ lint: $(DEV)/.installed
 
 # Rebuilds the shipped model from simulated machines.
 model: $(DEV)/.installed
+	$(DEV)/bin/python -m export.recipes.orders.speed_ranker
 	rm -rf runs/shipped
 	$(DEV)/bin/edge-diag train --recipe orders --seed 0 --out runs/shipped
 	$(DEV)/bin/edge-diag export runs/shipped --format onnx --out edge/model/default.bundle

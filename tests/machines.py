@@ -75,3 +75,12 @@ class Life:
     def act(self, action):
         self.monitor.memory, text = action(self.monitor.memory)
         return text
+
+
+def knocks(hz, seconds=6.5, level=0.04, rate_hz=12_000):
+    """Another machine's blows, each of which rings for 2 ms."""
+    train = np.zeros(round(seconds * rate_hz))
+    train[(np.arange(0.3, seconds * hz - 1) / hz * rate_hz).astype(int)] = 1
+    since = np.arange(200) / rate_hz
+    rung = np.convolve(train, np.exp(-since / 0.002) * np.sin(2 * np.pi * 2300 * since))[: len(train)]
+    return (level * rung / rung.std())[:, None]

@@ -13,7 +13,8 @@ import torch
 from rig_data import Take, learn
 
 from edge.baseline.guard import Signs
-from edge.baseline.retrain import HEALTHY_WEIGHT, Faults, retrain
+from edge.baseline.healthy import Healthy
+from edge.baseline.retrain import Examples, retrain, weighted
 from edge.baseline.training_set import TrainingSet
 from edge.dsp.analysis import analyse
 from edge.dsp.arrays import Floats
@@ -28,14 +29,11 @@ MAX_STEPS = 3000
 
 
 def adamw_s(
-    shipped: Head, ours: Head, healthy: Floats, faults: Faults, stiffness: float
+    shipped: Head, ours: Head, healthy: Floats, faults: Examples, stiffness: float
 ) -> dict[float, float]:
     """For each learning rate, the time in which AdamW gets from the same start to our head's loss."""
-    inputs = torch.from_numpy(np.vstack([healthy, faults.embedded]))
-    labels = torch.tensor([0] * len(healthy) + faults.labels.tolist())
-    importance = torch.where(
-        labels == 0, HEALTHY_WEIGHT / len(healthy), (1 - HEALTHY_WEIGHT) / len(faults.labels)
-    )
+    inputs, labels, importance = map(torch.from_numpy, weighted(healthy, faults))
+    importance = importance.float()
     start = torch.tensor(shipped.weights)
 
     def loss(weights: torch.Tensor) -> torch.Tensor:
@@ -70,17 +68,17 @@ def measure(seed: int, rate_hz: int, axes: int) -> None:
     ]
 
     def adapt() -> Floats:
-        training_set = TrainingSet(model, band.reference.known)
+        training_set = TrainingSet(model, Healthy.stored(band.reference, band.shaft_hz))
         for found in drifted:
             Signs.of(model, found, band, in_band=True)
             training_set.add(found)
         return training_set.step("adapted", 2, band.reference, band)[0].healthy
 
     whole_s, healthy = least_s(adapt, 3), np.vstack([band.steps[0].healthy, adapt()])
-    bank = model.front_end.synthetic_faults(drifted[-4:], band.reference.known)
+    bank = model.front_end.synthetic(drifted[-4:], Healthy.stored(band.reference, band.shaft_hz))
     assert bank is not None
     faults, stiffness = (
-        Faults(model.extract(bank.features), bank.labels).split()[0],
+        Examples(model.extract(bank.features), bank.labels).split()[0],
         model.front_end.stiffness,
     )
     job = partial(retrain, model.head, healthy, faults, stiffness)

@@ -167,9 +167,11 @@ class Commissioning:
 
 def doubtful_lines(alone: Diagnosis) -> str | None:
     """A bearing's lines in a diagnosis without a baseline, be they a fault or too faint for one."""
-    damage = (each.evidence for each in alone.findings if is_bearing_damage(each.kind))
-    return next(damage, None) or (". ".join(alone.evidence) if alone.label == "normal" else "") or None
+    damage = (
+        each.evidence for each in alone.findings if is_bearing_damage(each.kind) or each.may_be_a_bearing
+    )
+    return next(damage, None) or (alone.bearing.evidence[0] if alone.bearing.faint else None)
 
 
 def head_refused(refusal: str | None) -> list[Event]:
-    return [Event("head_refused", f"the head stays as it was, as {refusal}")] if refusal else []
+    return [Event("head_refused", f"the retrained head is not used, as {refusal}")] if refusal else []

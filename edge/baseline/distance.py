@@ -4,28 +4,25 @@ from __future__ import annotations
 
 from bisect import bisect
 from dataclasses import dataclass
-from functools import lru_cache
 from math import log10
 from operator import sub
 
 import numpy as np
 
+from edge.baseline import healthy
 from edge.baseline.bands import Band
-from edge.baseline.healthy_lines import KnownLines
 from edge.dsp.analysis import Analysis
 from edge.dsp.spectrum import LEVEL_EDGES
 
 LIMIT_DB = 5.0  # the total distance, which no number of adaptations extends
+SHAFT_RISE_DB = 8.0  # from which the shaft, and not the bearing, may have raised the noise
 _LOAD_DB = 6.0
-_PER_DECADE_OF_SPEED_DB = 40.0
 _OTHER_SPEED_DB = 3.0
 _ALIKE_DB = 5.0
-_SLIP_BY_SPEED, _MOST_SLIP = 0.06, 0.04  # balls skid more at a higher speed, which moves their lines
 _SHAFT_ALLOWANCE_DB = 10.0
 _LOW_BANDS, _RUMBLE_ORDERS = 5, 10
 _EDGES = LEVEL_EDGES.tolist()
 _WIDTHS = np.diff(LEVEL_EDGES).tolist()
-_at_other_speed = lru_cache(maxsize=8)(KnownLines.at_other_speed)
 
 
 @dataclass(frozen=True)
@@ -36,6 +33,7 @@ class Distance:
     shaft_db: float  # the rise of the first three shaft harmonics, allowing for speed
     rise_db: float  # of the band that rose most, tones and all, allowing for speed alone
     drop_db: float  # of the overall level, likewise
+    all_alike: bool = False  # every band has risen as much, as with another gain or unit
 
 
 def overall_db(analysis: Analysis) -> float:
@@ -50,25 +48,9 @@ def shaft_db(analysis: Analysis) -> float:
     return 10 * log10(float(span.sum()) * spectrum.mean_square + 1e-36)
 
 
-def expected_lines(analysis: Analysis, band: Band) -> KnownLines:
-    """The baseline's lines, as they would be in this window if the bearing had not changed."""
-    slip = round(min(_SLIP_BY_SPEED * band.distance(analysis.shaft_hz), _MOST_SLIP), 2)
-    known = _at_other_speed(band.reference.known, slip) if slip else band.reference.known
-    # Lines count as higher where the noise under them has risen, but not for speed or a gear's tones.
-    rise_db = max(map(sub, analysis.spectrum.levels_db[0].tolist(), band.reference.levels_db[0].tolist()))
-    rise = 10 ** ((rise_db - max(_faster_db(analysis, band), 0)) / 10)
-    return KnownLines(
-        known.heights, np.maximum(known.band_power, analysis.envelopes.band_power / np.float32(max(rise, 1)))
-    )
-
-
-def _faster_db(analysis: Analysis, band: Band) -> float:
-    return _PER_DECADE_OF_SPEED_DB * log10(analysis.shaft_hz / band.shaft_hz)
-
-
 def distance(analysis: Analysis, band: Band, in_band: bool) -> Distance:
     reference = band.reference
-    faster_db = _faster_db(analysis, band)
+    faster_db = healthy.faster_db(analysis.shaft_hz, band.shaft_hz)
     slack_db = 0.0 if in_band else _OTHER_SPEED_DB
     # So few bands are quicker without NumPy.
     (floor_db, whole_db), (usual_db, usual_whole_db) = (
@@ -101,7 +83,8 @@ def distance(analysis: Analysis, band: Band, in_band: bool) -> Distance:
 
     shaft_rise_db = shaft_db(analysis) - reference.shaft_db
     shaft_excess_db = shaft_rise_db - _SHAFT_ALLOWANCE_DB - max(faster_db, 0) - 3 * slack_db
-    if min(rises_db) > _LOAD_DB + max(faster_db, 0) and max(rises_db) - min(rises_db) < _ALIKE_DB:
+    all_alike = min(rises_db) > _LOAD_DB + max(faster_db, 0) and max(rises_db) - min(rises_db) < _ALIKE_DB
+    if all_alike:
         cause = f"All bands are {min(rises_db):.0f} dB above the baseline, as with another gain or unit"
     elif shaft_excess_db > noise_db:
         cause = (
@@ -120,4 +103,5 @@ def distance(analysis: Analysis, band: Band, in_band: bool) -> Distance:
         shaft_excess_db + _SHAFT_ALLOWANCE_DB,
         max(map(sub, whole_db[2:], usual_whole_db[2:])) - max(faster_db, 0) - slack_db,
         reference.quiet_db - overall_db(analysis) + min(faster_db, 0) - slack_db,
+        all_alike,
     )

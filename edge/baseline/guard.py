@@ -8,9 +8,9 @@ from math import exp
 from statistics import median
 
 from edge.baseline.bands import BAND_WIDTH, Band
-from edge.baseline.distance import LIMIT_DB, Distance, distance
+from edge.baseline.distance import LIMIT_DB, SHAFT_RISE_DB, Distance, distance
 from edge.baseline.training_set import narrowed
-from edge.detectors.bearing import SHAFT_RISE_DB, SURE, judge
+from edge.detectors.bearing import SURE, judge
 from edge.dsp.analysis import Analysis
 from edge.model.bundle import Model
 

@@ -11,14 +11,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import TINY, Doubles, Floats
-from edge.dsp.envelope import DIRECT, VIEWS, WHITE
+from edge.dsp.envelope import DIRECT, VIEWS
 
 _LOWEST_ORDER, _STEP, _CELLS = 0.25, 0.005, 1200  # logarithmic cells, up to order 100
 _SPREAD_CELLS = 2  # a line is known 1 % to either side: slip and the measured speed both vary
 _LINE = 11.0  # noise passes this in about one bin of 20,000
 _REMAINS = 2.0  # what a line of its usual height reads afterwards: as much as noise
 _GROWN = 4.0
-_FAINT = 30.0
 _LOUDER = 2.0  # a band may double its power, as with load, before its lines count as that much higher
 
 
@@ -54,20 +53,11 @@ class KnownLines:
         np.maximum(heights[:DIRECT], sliding_window_view(slipping, _CELLS).max(0), out=heights[:DIRECT])
         return KnownLines(heights, self.band_power)
 
-    def only_shaft_is_new(self, analysis: Analysis) -> bool:
-        """Whether the lines that have risen are all at whole or half turns, as with looseness or vanes."""
-        row = self.discount(analysis)[WHITE].max(0)
-        orders = np.arange(len(row)) / analysis.revolutions
-        off_bins = np.abs(orders - np.rint(2 * orders) / 2) * analysis.revolutions
-        shaft = row.max(initial=0, where=(off_bins < 1.5 + 0.02 * orders) & (orders > 0.4))
-        others = row.max(initial=0, where=(off_bins > 2.5 + 0.05 * orders) & (orders > 1.2))
-        return bool(others < min(_FAINT, shaft / 5))
-
-    def discount(self, analysis: Analysis) -> Floats:
+    def discount(self, analysis: Analysis, longer: float = 1.0) -> Floats:
         """The window's lines, each as a multiple of the floor or of what it usually is."""
         envelopes = analysis.envelopes
         scale = np.minimum(1, _LOUDER * self.band_power / (envelopes.band_power + TINY)) / np.float32(
-            _REMAINS
+            _REMAINS / longer
         )
         cells = _cells_of_bins(envelopes.lines.shape[1]) - np.float32(log(analysis.revolutions) / _STEP)
         usual = self.heights.take(cells.astype(np.intp), axis=1, mode="clip")

@@ -14,9 +14,10 @@ from typing import cast
 from edge.baseline import guard
 from edge.baseline.bands import BAND_WIDTH, COMMISSIONING_WINDOWS, Band, Clip, Draft, StepKind
 from edge.baseline.changes import Changes, settled_by_adaptation
-from edge.baseline.commissioning import FAULTY_SHARE, Commissioning
+from edge.baseline.commissioning import FAULTY_SHARE, Commissioning, head_refused
 from edge.baseline.condition import is_bearing_damage
 from edge.baseline.drift import DRIFT_LIMIT, FAR_SCORE
+from edge.baseline.healthy import Healthy
 from edge.baseline.memory import MAX_BANDS, Memory
 from edge.baseline.training_set import TrainingSet
 from edge.detectors.diagnosis import Diagnosis
@@ -194,7 +195,7 @@ class Learner:
                 reason = f"ScoreODS has stayed above {DRIFT_LIMIT}, and is now {score:.1f}"
                 self._events.append(Event("drift", reason))
             # While a bearing runs in, its lines and levels are gathered anew, in case they have fallen.
-            known = None if memory.run_in_windows else band.reference.known
+            known = None if memory.run_in_windows else Healthy.stored(band.reference, band.shaft_hz)
             history.adaptation, history.signs = TrainingSet(self._model, known), []
         training_set = history.adaptation
         if barred:
@@ -227,8 +228,9 @@ class Learner:
             reference = replace(settled, levels_db=lower, known=reference.known, doubt=reference.doubt)
             how = "; the new bearing has grown quieter, and the limits follow it down"
         step, refusal = training_set.step("adapted", memory.next_number, reference, band)
-        if refusal:
-            return self._refuse(memory, diagnosis, history, (), refusal)
+        if refusal and training_set.no_head_fits:
+            return self._refuse(memory, diagnosis, history, (), f"no head fits: retrained, {refusal}")
+        self._events += head_refused(refusal)
         history.drifting.clear()
         history.said = None
         reason = f"learned the drift at {60 * band.shaft_hz:.0f} rpm, which shows no sign of a fault{how}"

@@ -11,6 +11,7 @@ from dataclasses import replace
 from edge.baseline.bands import Band, Draft, Reference, Step
 from edge.baseline.commissioning import doubtful_lines, head_refused
 from edge.baseline.drift import DRIFT_LIMIT
+from edge.baseline.healthy import Healthy
 from edge.baseline.healthy_lines import KnownLines
 from edge.baseline.memory import Memory, Setup
 from edge.baseline.training_set import TrainingSet
@@ -44,7 +45,7 @@ def fitted(memory: Memory, model: Model, bearings: tuple[Bearing, ...] = ()) -> 
 
 def _draft(draft: Draft, model: Model, bearings: tuple[Bearing, ...]) -> Draft:
     reference = _with_bearings(draft.reference, bearings)
-    training_set = TrainingSet(model, reference.known)
+    training_set = TrainingSet(model, Healthy.stored(reference, draft.shaft_hz))
     for clip in reference.clips:
         training_set.add(clip.analyse(reference.top_hz))
     rows = training_set.drift_rows, training_set.embedded_rows
@@ -69,7 +70,7 @@ def _step(
     step: Step, so_far: Band | None, model: Model, bearings: tuple[Bearing, ...], events: list[Event]
 ) -> Step:
     reference = _with_bearings(step.reference, bearings)
-    training_set = TrainingSet(model, reference.known)
+    training_set = TrainingSet(model, Healthy.stored(reference, reference.clips[-1].shaft_hz))
     lines = []
     for clip in reference.clips:
         training_set.add(analysis := clip.analyse(reference.top_hz))

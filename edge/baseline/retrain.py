@@ -5,47 +5,74 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from edge.dsp.arrays import Floats, Indexes
+from edge.dsp.arrays import Doubles, Floats, Indexes
 from edge.model.head import Head
 
-HEALTHY_WEIGHT = 0.85  # most machines are healthy most of the time
+# Most machines are healthy most of the time, and few are disturbed.
+_HEALTHY_WEIGHT, _DISTURBED_WEIGHT, _FAULT_WEIGHT = 0.3, 0.3, 0.4
 _HEALTHY_KEPT = 0.9
 _FAULTS_FOUND = 0.6
-_FAULTS_LOST = 0.1
+_BURIED = 0.9  # the shipped head's belief in health, from which the site's noise has buried a fault
 
 
 @dataclass(frozen=True)
-class Faults:
+class Examples:
+    """Synthetic faults, and under label 0 synthetic disturbances."""
+
     embedded: Floats
     labels: Indexes
 
-    def split(self) -> tuple[Faults, Faults]:
+    def split(self) -> tuple[Examples, Examples]:
         """Those to train on, and every third to test on."""
         held_out = np.arange(len(self.labels)) % 3 == 1
-        return (
-            Faults(self.embedded[~held_out], self.labels[~held_out]),
-            Faults(self.embedded[held_out], self.labels[held_out]),
-        )
+        return self._only(~held_out), self._only(held_out)
+
+    def audible(self, shipped: Head) -> Examples:
+        """A fault that the site's noise has buried looks healthy, and would teach that health is a fault."""
+        heard = (shipped.probabilities(self.embedded)[:, 0] < _BURIED) & (self.labels > 0)
+        if not heard.any():
+            return self
+        # So few faults can teach the head where health ends at this site, but not the names of the parts.
+        names = 1 + shipped.probabilities(self.embedded)[:, 1:].argmax(1)
+        return Examples(self.embedded, names * (self.labels > 0))._only(heard | (self.labels == 0))
+
+    def _only(self, chosen: NDArray[np.bool_]) -> Examples:
+        return Examples(self.embedded[chosen], self.labels[chosen])
 
 
-def retrain(shipped: Head, healthy: Floats, faults: Faults, stiffness: float) -> Head:
+def weighted(healthy: Floats, examples: Examples) -> tuple[Floats, Indexes, Doubles]:
+    """All rows, their labels, and the importance of each."""
+    groups = np.concatenate([np.zeros(len(healthy), np.intp), 1 + (examples.labels > 0)])
+    shares = np.array([_HEALTHY_WEIGHT, _DISTURBED_WEIGHT, _FAULT_WEIGHT])
+    counts = np.bincount(groups, minlength=3)
+    shares[0] += shares[1] * (counts[1] == 0)
+    labels = np.concatenate([np.zeros(len(healthy), np.intp), examples.labels])
+    return np.vstack([healthy, examples.embedded]), labels, shares[groups] / counts[groups]
+
+
+def retrain(shipped: Head, healthy: Floats, examples: Examples, stiffness: float) -> Head:
     """Always from the shipped head, so that small steps do not add up."""
-    counts = len(healthy), len(faults.labels)
-    labels = np.concatenate([np.zeros(counts[0], np.intp), faults.labels])
-    importance = np.repeat([HEALTHY_WEIGHT / counts[0], (1 - HEALTHY_WEIGHT) / counts[1]], counts)
-    return shipped.retrained(np.vstack([healthy, faults.embedded]), labels, importance, stiffness)
+    return shipped.retrained(*weighted(healthy, examples), stiffness)
 
 
-def objection(head: Head, shipped: Head, healthy: list[Floats], held_out: Faults) -> str | None:
+def objection(head: Head, shipped: Head, healthy: list[Floats], held_out: Examples) -> str | None:
     """Why `head` must not go live, if it must not. `healthy` has the rows of each condition so far."""
-    if min(_called_normal(head, rows) for rows in healthy) < _HEALTHY_KEPT:
-        return "the retrained head would not keep every healthy condition normal"
-    found, before = (1 - _called_normal(each, held_out.embedded) for each in (head, shipped))
-    if found < max(_FAULTS_FOUND, before - _FAULTS_LOST):
-        return f"the retrained head would find only {found:.0%} of the held-out synthetic faults"
+    if min(_called_normal(head, rows).mean() for rows in healthy) < _HEALTHY_KEPT:
+        return "it would not keep every healthy condition normal"
+    faults = held_out.labels > 0
+    normal, normal_before = (_called_normal(each, held_out.embedded) for each in (head, shipped))
+    found = float(1 - normal[faults].mean())
+    # The shipped head of a recipe that does not transfer finds every fault by calling everything one.
+    transfers = min(_called_normal(shipped, rows).mean() for rows in healthy) >= _HEALTHY_KEPT
+    if found < _FAULTS_FOUND or (transfers and normal[faults].sum() > normal_before[faults].sum()):
+        return f"it would find only {found:.0%} of the held-out synthetic faults"
+    if normal[~faults].sum() < normal_before[~faults].sum():
+        return "it would take more of the held-out disturbances for faults"
     return None
 
 
-def _called_normal(head: Head, embedded: Floats) -> float:
-    return float(np.mean(head.probabilities(embedded).argmax(1) == 0))
+def _called_normal(head: Head, embedded: Floats) -> NDArray[np.bool_]:
+    normal: NDArray[np.bool_] = head.probabilities(embedded)[:, 0] >= 0.5
+    return normal

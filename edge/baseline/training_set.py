@@ -11,9 +11,9 @@ import numpy as np
 from edge.baseline import distance
 from edge.baseline.bands import Band, Clip, Reference, Step, StepKind, latest
 from edge.baseline.drift import Prototype
-from edge.baseline.healthy_lines import KnownLines
+from edge.baseline.healthy import Healthy
 from edge.baseline.healthy_spectrum import HealthySpectrum
-from edge.baseline.retrain import Faults, objection, retrain
+from edge.baseline.retrain import Examples, objection, retrain
 from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Floats
 from edge.model.bundle import Model
@@ -22,16 +22,16 @@ from edge.model.head import Head
 _MAX_WINDOWS = 400  # whose figures are kept; the lines of all are
 _MAX_HEALTHY_ROWS = 48
 _HIGH_END = 80  # percentile: above most windows, and still below one with a knock in it
-_UNSEEN_FAULT = 0.9
 
 
 class TrainingSet:
     """Healthy windows from one band of speed, at one bandwidth."""
 
-    def __init__(self, model: Model, known: KnownLines | None = None) -> None:
-        """With `known`, the lines are settled, and only the condition is learned."""
-        self._model, self._settled, self._known = model, known is not None, known
+    def __init__(self, model: Model, settled: Healthy | None = None) -> None:
+        """With `settled`, the lines are known, and only the condition is learned."""
+        self._model, self._settled, self._healthy = model, settled is not None, settled
         self.windows = 0
+        self.no_head_fits = False  # after `step`: not even the bundle's own passes the tests
         self._spectrum: HealthySpectrum | None = None
         self.clips: tuple[Clip, ...] = ()
         self._figures: deque[tuple[float, float, float, float]] = deque(maxlen=_MAX_WINDOWS)
@@ -40,15 +40,15 @@ class TrainingSet:
         self._embedded: deque[Floats] = deque(maxlen=_MAX_WINDOWS)
 
     def add(self, analysis: Analysis) -> None:
-        lines = None if self._settled else KnownLines.of(analysis)
+        own = None if self._settled else Healthy.of(analysis)
         # Read against the windows before it, as a fresh one will be. Against itself it would be spotless.
-        reading = self._model.front_end.read(analysis, self._known or lines)
+        reading = self._model.front_end.read(analysis, self._healthy or own)
         embedded = self._model.extract(reading.features)
         self.windows += 1
-        if lines:
-            self._known = self._known.joined(lines, 1 / self.windows) if self._known else lines
+        if own:
             spectrum = HealthySpectrum.of(analysis)
             self._spectrum = self._spectrum.joined(spectrum) if self._spectrum else spectrum
+            self._healthy = self._healthy.joined(own) if self._healthy else own
         self.top_hz = analysis.top_hz
         self.clips = latest((*self.clips, Clip.of(analysis)))
         self._figures.append(
@@ -81,12 +81,12 @@ class TrainingSet:
         self._embedded.append(embedded_rows)
 
     def reference(self, worn: bool = False) -> Reference:
-        assert self._known is not None
+        assert self._healthy is not None
         _, overall_db, shaft_db, impulsiveness = np.array(self._figures).T
         return Reference(
             self.top_hz,
             self.windows,
-            self._known,
+            self._healthy.known,
             np.percentile(self._levels_db, _HIGH_END, axis=0).astype(np.float32),
             float(np.percentile(overall_db, 100 - _HIGH_END)),
             float(np.percentile(shaft_db, _HIGH_END)),
@@ -103,11 +103,12 @@ class TrainingSet:
         reference: Reference,
         band: Band | None,
     ) -> tuple[Step, str | None]:
-        """The step, and the objection to its retrained head, if any: the step then keeps the head before."""
+        """The step, and the objection to its retrained head, if any: the step then has another head."""
         rows = self.embedded_rows
         healthy = rows[np.unique(np.linspace(0, len(rows) - 1, _MAX_HEALTHY_ROWS).astype(np.intp))]
         head, refusal = self._head(
-            reference.known, [*(s.healthy for s in (band.steps if band else ())), healthy]
+            Healthy.stored(reference, self.shaft_hz),
+            [*(s.healthy for s in (band.steps if band else ())), healthy],
         )
         before = band.steps[-1].head if band else self._model.head
         return Step(kind, number, reference, self.prototype(), healthy, head or before), refusal
@@ -129,19 +130,18 @@ class TrainingSet:
             halves.append(reading.drift(self._model.extract(reading.features)))
         return Prototype.of_one(rows, np.vstack(halves))
 
-    def _head(self, known: KnownLines, healthy: list[Floats]) -> tuple[Head | None, str | None]:
+    def _head(self, healthy: Healthy, conditions: list[Floats]) -> tuple[Head | None, str | None]:
         model = self._model
-        bank = model.front_end.synthetic_faults((clip.analyse(self.top_hz) for clip in self.clips), known)
+        bank = model.front_end.synthetic((clip.analyse(self.top_hz) for clip in self.clips), healthy)
         if bank is None:
             return None, None
-        training, held_out = Faults(model.extract(bank.features), bank.labels).split()
+        training, held_out = Examples(model.extract(bank.features), bank.labels).split()
         if bank.may_be_buried:
-            # A fault that the site's noise has buried looks healthy, and would teach that health is a fault.
-            heard = model.head.probabilities(training.embedded)[:, 0] < _UNSEEN_FAULT
-            training = Faults(training.embedded[heard], training.labels[heard]) if heard.any() else training
-        head = retrain(model.head, np.vstack(healthy), training, model.front_end.stiffness)
-        refusal = objection(head, model.head, healthy, held_out)
-        return None if refusal else head, refusal
+            training = training.audible(model.head)
+        head = retrain(model.head, np.vstack(conditions), training, model.front_end.stiffness)
+        refusal = objection(head, model.head, conditions, held_out)
+        self.no_head_fits = bool(refusal and objection(model.head, model.head, conditions, held_out))
+        return None if self.no_head_fits else model.head if refusal else head, refusal
 
 
 _narrowed: weakref.WeakKeyDictionary[Band, dict[float, Band]] = weakref.WeakKeyDictionary()

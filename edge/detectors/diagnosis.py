@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from math import exp
 
 from edge.baseline.bands import BAND_WIDTH, Band
 from edge.baseline.distance import LIMIT_DB, Distance, distance
-from edge.detectors import bearing, belt, electrical, gear, level, shaft, vanes
+from edge.detectors import bearing, belt, electrical, gear, level, shaft, unexplained, vanes
 from edge.detectors.finding import Finding, gravest_first
 from edge.detectors.observation import Observation
 from edge.dsp.analysis import Analysis
@@ -23,6 +24,7 @@ DETECTORS: list[Detector] = [
     vanes.detect,
     belt.detect,
     shaft.detect,
+    unexplained.detect,
     level.detect,
 ]
 _RATTLE, _KNOCK_DB = 0.6, 2.0
@@ -51,6 +53,8 @@ class Diagnosis:
         analysis = self.analysis
         if self.label != "normal" or analysis.source in ("measured", "estimated", "tachometer"):
             return False
+        if analysis.envelopes.families:
+            return False
         usual = self.band.reference.impulsiveness if self.band else 0.0
         return (
             analysis.impulsiveness > max(_RATTLE, 2 * usual)
@@ -74,14 +78,16 @@ def diagnose(
         if findings := tuple(detector(seen)):
             seen = replace(seen, findings=seen.findings + findings)
     findings = gravest_first(seen.findings)
-    return Diagnosis(
-        analysis,
-        verdict.label,
-        verdict.probabilities,
-        verdict.evidence,
-        findings,
-        verdict,
-        band,
-        in_band,
-        apart,
-    )
+    label, odds = verdict.label, verdict.probabilities
+    evidence = verdict.evidence if label != "normal" else []
+    evidence = [*evidence, *(each.evidence for each in findings if each.evidence not in evidence)]
+    risen = any(each.kind in ("unexplained", "lubrication") and each.severity != "watch" for each in findings)
+    if label == "normal" and apart and (apart.excess_db > LIMIT_DB or risen):
+        # Plainly abnormal, with no element of the bearing to explain it.
+        left = odds["normal"] / (1 + exp(1 + 0.3 * min(max(apart.excess_db - LIMIT_DB, 0), 40)))
+        label, odds = (
+            "unlocated",
+            odds | {"normal": left, "unlocated": odds.get("unlocated", 0) + odds["normal"] - left},
+        )
+    evidence += [each for each in verdict.evidence if each not in evidence]
+    return Diagnosis(analysis, label, odds, evidence, findings, verdict, band, in_band, apart)

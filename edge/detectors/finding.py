@@ -36,6 +36,7 @@ class Finding:
     belief: float = 1.0
     indicators: tuple[Indicator, ...] = ()  # the first is the one to trend
     lines_hz: tuple[float, ...] = ()  # the lines that it explains, the fundamental first
+    may_be_a_bearing: bool = False  # of an unexplained family: one that was not given, or at another speed
 
     def record(self) -> FindingRecord:
         return FindingRecord(

@@ -8,18 +8,22 @@ from typing import Literal
 
 import numpy as np
 
-from edge.dsp import order_tracking
+from edge.dsp import fft, order_tracking
 from edge.dsp.arrays import Floats
-from edge.dsp.envelope import WHITE, WHITE_SUM, Envelopes
+from edge.dsp.envelope import DIRECT, PLAIN_SUM, WHITE_SUM, Envelopes
 from edge.dsp.spectrum import Spectrum
-from edge.dsp.speed import CLEAR, Measured, Search, measure_speed
+from edge.dsp.speed import CERTAIN, CLEAR, STATED_TOLERANCE, Candidate, Candidates, Search, follow
+from edge.dsp.speed_evidence import CLARITY, FIRST, RACE, RACE_SHARE, UNEXPLAINED, Lines
 from edge.machine.components import Machine
 
 SpeedSource = Literal["stated", "measured", "estimated", "tachometer"]
-BLIND_SEARCH = Search(8.0, 65.0)  # 480 to 3900 rpm: motors on the mains, and most drives
-_DOUBTFUL = 7.0
-_CERTAIN = 12.0
-_STILL_CLEAR = 0.8
+MOTORS_HZ = 8.0, 65.0  # 480 to 3900 rpm: motors on the mains, and most drives
+_DOUBTFUL = 9.0  # clarity
+_STILL_CLEAR = 0.7
+_MISSTATED = 2.3
+_IMPULSIVE = 0.33
+_GLANCE_S = 4.0
+_SHAFT_LINE = 12.0
 _KNOCK = 80.0  # three harmonics together, times the floor
 
 
@@ -33,10 +37,8 @@ class Analysis:
     envelopes: Envelopes
     shaft_hz: float
     clarity: float
-    source: SpeedSource | None  # None: `shaft_hz` is no better than a guess
-    blind: (
-        bool  # nothing was said of the speed, so it may be a multiple of the true one, or a fault's own rate
-    )
+    source: SpeedSource | None  # `stated`: no line confirms it. None: `shaft_hz` is no better than a guess
+    blind: bool  # nothing was said of the speed, so it may be a multiple of the true one
     unsteady: bool = False  # the speed changed in a way that could not be followed
 
     @property
@@ -44,9 +46,22 @@ class Analysis:
         return self.shaft_hz / self.envelopes.bin_hz
 
     @property
+    def misstated(self) -> bool:
+        """Whether the lines show another speed than the one that was stated."""
+        stated = self.machine.rpm
+        return bool(stated and self.source and abs(60 * self.shaft_hz / stated - 1) > STATED_TOLERANCE + 0.01)
+
+    @property
+    def unconfirmed(self) -> bool:
+        """Whether a stated speed has too few lines of its own to vouch for the orders of strong impacts."""
+        if not self.machine.rpm or self.source == "tachometer" or self.envelopes.white.max() < _KNOCK:
+            return False
+        first = max(self.envelopes.lines[[PLAIN_SUM, WHITE_SUM, DIRECT], round(self.revolutions)].tolist())
+        return self.source == "stated" or first < _SHAFT_LINE
+
+    @property
     def impulsiveness(self) -> float:
-        """The variance of the peakiest whitened envelope: under 0.27 for noise, whatever tones there are."""
-        return float(self.envelopes.peakiness[WHITE].max()) - 1
+        return self.envelopes.impulsiveness
 
     @property
     def knocks(self) -> bool:
@@ -97,7 +112,7 @@ def at_known_speed(
     """For stored signal, whose speed was settled when it was heard."""
     spectrum = Spectrum.of(steady, rate_hz, top_hz)
     envelopes = Envelopes.of(spectrum, shaft_hz, reach_orders(machine) * shaft_hz)
-    clarity = 0.0 if source in ("stated", None) else _CERTAIN
+    clarity = 0.0 if source in ("stated", None) else CERTAIN
     blind = source != "tachometer" and not (machine.rpm or machine.rpm_range)
     return Analysis(steady, rate_hz, top_hz, machine, spectrum, envelopes, shaft_hz, clarity, source, blind)
 
@@ -110,7 +125,7 @@ def analyse(
     top_hz: float | None = None,
     tacho: Floats | None = None,
     familiar_hz: Sequence[float] = (),
-    last: Measured | None = None,
+    last: Candidate | None = None,
 ) -> Analysis:
     """`familiar_hz` are speeds at which this machine has run; they settle what a blind search cannot.
 
@@ -145,7 +160,7 @@ def analyse(
     )
     best = straight if straight.clarity > analysis.clarity else analysis
     # Slip smears a fault's lines too. If the shaft has come out much clearer, the speed was followed.
-    followed = straight.clarity > max(_CERTAIN, 1.5 * analysis.clarity)
+    followed = straight.clarity > max(CERTAIN, 1.5 * analysis.clarity)
     lost = best.clarity < CLEAR + 1 or (
         not followed and order_tracking.smeared(best.envelopes, best.shaft_hz)
     )
@@ -158,69 +173,86 @@ def _at_steady_speed(
     top_hz: float,
     machine: Machine,
     familiar_hz: Sequence[float],
-    last: Measured | None = None,
+    last: Candidate | None = None,
 ) -> Analysis:
-    spectrum = Spectrum.of(centred, rate_hz, top_hz)
-    reach = reach_orders(machine)
+    spectrum, reach = Spectrum.of(centred, rate_hz, top_hz), reach_orders(machine)
+    blind = not (machine.rpm or machine.rpm_range)
 
-    def look(search: Search) -> tuple[Envelopes, Measured]:
-        middle_hz = (search.low_hz * search.high_hz) ** 0.5
-        envelopes = Envelopes.of(
-            spectrum, middle_hz, reach * (search.high_hz if search.wide else 1.04 * middle_hz)
-        )
-        return envelopes, measure_speed(envelopes, search, machine.bearings)
+    def at(speed: Candidate, source: SpeedSource | None, envelopes: Envelopes | None = None) -> Analysis:
+        envelopes = envelopes or Envelopes.of(spectrum, speed.shaft_hz, reach * speed.shaft_hz)
+        source = "estimated" if blind and source else source
+        figures = speed.shaft_hz, speed.clarity, source, blind
+        return Analysis(centred, rate_hz, top_hz, machine, spectrum, envelopes, *figures)
 
+    search, envelopes = search_for(machine, familiar_hz), None
+    if last and last.clarity >= _DOUBTFUL:
+        held = Envelopes.of(spectrum, last.shaft_hz, reach * last.shaft_hz)
+        speed = follow(Lines.of(held, with_families=False), last.shaft_hz)
+        if speed.clarity > _STILL_CLEAR * last.clarity:
+            return at(speed, "measured", held)
+        envelopes = held if search.low_hz < last.shaft_hz < search.high_hz and not search.wide else None
+
+    envelopes = envelopes or covering(spectrum, search, reach)
+    settled = last is not None and search.low_hz < last.shaft_hz < search.high_hz
+    best = candidates(centred, rate_hz, spectrum, envelopes, search, machine, settled).best(search)
+    if not search.stated_hz:
+        familiar = any(abs(best.shaft_hz / hz - 1) < STATED_TOLERANCE / 2 for hz in familiar_hz)
+        clear = best.clarity >= (CLEAR if familiar or not search.wide else _DOUBTFUL)
+        return at(best, "measured" if clear else None, None if search.wide else envelopes)
+    near = search.low_hz < best.shaft_hz < search.high_hz
+    if best.clarity < CLEAR:
+        return at(Candidate(search.stated_hz, 0.0), "stated", envelopes)
+    return at(best, "measured", envelopes if near else None)
+
+
+def search_for(machine: Machine, familiar_hz: Sequence[float]) -> Search:
     if machine.rpm_range:
-        search = Search(machine.rpm_range[0] / 60 / 1.04, machine.rpm_range[1] / 60 * 1.04)
-    else:
-        search = Search.near(machine.rpm / 60) if machine.rpm else BLIND_SEARCH
-    blind = search is BLIND_SEARCH
-    if last and last.clarity >= CLEAR and search.wide:
-        envelopes, speed = look(_around(last.shaft_hz))
-        if speed.clarity > max(_STILL_CLEAR * last.clarity, CLEAR):
-            return Analysis(
-                centred,
-                rate_hz,
-                top_hz,
-                machine,
-                spectrum,
-                envelopes,
-                speed.shaft_hz,
-                speed.clarity,
-                "measured",
-                blind,
-            )
-    envelopes, speed = look(search)
-
-    looked = last and search.low_hz <= last.shaft_hz <= search.high_hz
-    if search.expected_hz and speed.clarity < _DOUBTFUL and not looked:
-        # Little turns near the stated speed. Is the shaft plainly running at another?
-        other = measure_speed(envelopes, Search(search.expected_hz / 3, search.expected_hz * 1.5), ())
-        if other.clarity > _CERTAIN + speed.clarity:
-            search, speed = Search(other.shaft_hz / 2, other.shaft_hz * 2), other
-    if search.wide:
-        # The wide search finds the neighbourhood; the narrow one, which trusts the envelope, the exact speed.
-        wide, speed = speed, measure_speed(envelopes, _around(speed.shaft_hz), machine.bearings)
-        for known_hz in familiar_hz if blind else ():
-            again = measure_speed(envelopes, Search.near(known_hz, 0.05), machine.bearings)
-            if abs(np.log(speed.shaft_hz / known_hz)) < 0.05:
-                break
-            if again.clarity > 0.5 * speed.clarity or wide.clarity < _DOUBTFUL:
-                speed = again
-                break
-        if wide.clarity < _DOUBTFUL and speed.clarity < _CERTAIN:  # among so many speeds, noise finds one
-            speed = Measured(speed.shaft_hz, 0.0)
-        envelopes = Envelopes.of(spectrum, speed.shaft_hz, reach * speed.shaft_hz)
-
-    source: Literal["stated", "measured"] | None = "stated" if search.expected_hz else None
-    if speed.clarity >= CLEAR:
-        source = "measured"
-    return Analysis(
-        centred, rate_hz, top_hz, machine, spectrum, envelopes, speed.shaft_hz, speed.clarity, source, blind
+        return Search(machine.rpm_range[0] / 60 / 1.04, machine.rpm_range[1] / 60 * 1.04)
+    return (
+        replace(Search.near(machine.rpm / 60), familiar_hz=familiar_hz)
+        if machine.rpm
+        else Search(*MOTORS_HZ, familiar_hz=familiar_hz)
     )
 
 
-def _around(shaft_hz: float) -> Search:
-    """A narrow search, on a coarse raster so that its tables are used again."""
-    centre = float(np.exp(round(np.log(shaft_hz) / 0.02) * 0.02))
-    return Search(centre / 1.04, centre * 1.04)
+def covering(spectrum: Spectrum, search: Search, reach: float) -> Envelopes:
+    middle_hz = (search.low_hz * search.high_hz) ** 0.5
+    return Envelopes.of(spectrum, middle_hz, reach * (search.high_hz if search.wide else 1.04 * middle_hz))
+
+
+def candidates(
+    centred: Floats,
+    rate_hz: float,
+    spectrum: Spectrum,
+    envelopes: Envelopes,
+    search: Search,
+    machine: Machine,
+    settled: bool = False,
+) -> Candidates:
+    """Those within the search, and far from a stated speed unless that explains the lines or is `settled`."""
+    lines = Lines.of(envelopes)
+    near = Candidates.proposed(lines, search, machine.bearings)
+    if settled or not search.stated_hz:
+        return near
+    clearest = near.evidence[at := near.evidence[:, CLARITY].argmax()].tolist()
+    if machine.shafts and clearest[CLARITY] > CLEAR:  # the other shafts' lines would pass for another speed
+        return near
+    orders = (family.hz / near.speeds_hz[at] for family in envelopes.families if family.height > _KNOCK)
+    impacts = envelopes.impulsiveness > _IMPULSIVE or any(
+        abs(order - round(order)) > 0.02 for order in orders
+    )
+    unexplained = (impacts or clearest[UNEXPLAINED] > _KNOCK / 10) and not (
+        machine.bearings and clearest[RACE] > CLEAR and clearest[RACE_SHARE] > 0.9
+    )
+    if clearest[CLARITY] > CERTAIN and clearest[FIRST] > 2.5 and not unexplained:
+        return near
+    low_hz, high_hz = search.stated_hz / _MISSTATED, search.stated_hz * _MISSTATED
+    if unexplained:  # the speed may have been stated in another unit, or for the far side of a gearbox
+        if high_hz < MOTORS_HZ[1] / 2:  # and the impacts be beyond the envelopes' reach
+            start = centred[:, : fft.prev_fast_len(min(centred.shape[1], int(_GLANCE_S * rate_hz)))]
+            glance = Spectrum.of(start, rate_hz, spectrum.power.shape[1] * spectrum.bin_hz)
+            lines = Lines.of(covering(glance, Search(*MOTORS_HZ), reach_orders(machine) / 2))
+        low_hz, high_hz = min(low_hz, MOTORS_HZ[0]), max(high_hz, MOTORS_HZ[1])
+    return near.joined(
+        Candidates.proposed(lines, Search(low_hz, high_hz, search.stated_hz), machine.bearings)
+    )

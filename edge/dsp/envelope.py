@@ -10,16 +10,17 @@ Each row is one view of the window:
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import log10
 
 import numpy as np
 
 from edge.dsp import fft
 from edge.dsp.arrays import TINY, Complexes, Floats, Indexes, averager
+from edge.dsp.harmonics import Family, find_families
 from edge.dsp.spectrum import Spectrum, block_floor
 
-BAND_CENTRES = np.array([0.11, 0.26, 0.43, 0.62, 0.83])  # as shares of the analysed bandwidth
+BAND_CENTRES = np.array([0.05, 0.19, 0.38, 0.6, 0.83])  # as shares of the analysed bandwidth
 PLAIN, WHITE = slice(0, 6), slice(6, 12)
 PLAIN_SUM, WHITE_SUM, DIRECT = 5, 11, 12
 VIEWS = 13
@@ -27,6 +28,8 @@ _CHANNEL_ORDERS = 36  # a channel narrower than this many shaft orders would sme
 _CHEAP_BINS = 1700
 _FAR_ORDERS = 26  # a longer reach was asked for a reason: many balls, or an unknown speed
 _PARTS = 16
+_STEADY_DB = 3.5  # the mean square of an envelope of noise, over the square of its lower quartile
+_PLAIN_SHARE = np.float32(0.1)
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,32 @@ class Envelopes:
             (mean_square / squared_mean)[views[:DIRECT]],
             envelopes.reshape(2, -1, length),
         )
+
+    @cached_property
+    def impulsiveness(self) -> float:
+        """The variance of the peakiest whitened envelope: under 0.27 for noise, whatever tones there are."""
+        return float(self.peakiness[WHITE].max()) - 1
+
+    @cached_property
+    def white(self) -> Floats:
+        white: Floats = self.lines[WHITE].max(0)
+        return white
+
+    @cached_property
+    def impacts(self) -> Floats:
+        """One row for all bands. Tones that beat make lines too, so the plain views count for less."""
+        impacts: Floats = np.maximum(self.white, self.lines[PLAIN].max(0) * _PLAIN_SHARE)
+        return impacts
+
+    @cached_property
+    def families(self) -> tuple[Family, ...]:
+        return find_families(self.impacts, self.bin_hz)
+
+    def bursts_db(self, place: float) -> float:
+        """What bursts and knocks add to the noise between them, at a share of the bandwidth."""
+        band = self.waveforms[1, int(place * (self.waveforms.shape[1] - 1))]
+        quartile = float(np.partition(band, len(band) // 4)[len(band) // 4])
+        return max(10 * log10(float(band @ band) / len(band) / (quartile**2 + 1e-30)) - _STEADY_DB, 0.0)
 
     def passing_db(self, place: float) -> float:
         """What the loudest quarter of the window adds to the noise at `place`, a share of the bandwidth."""

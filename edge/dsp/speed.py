@@ -1,42 +1,48 @@
-"""The shaft speed, measured from the lines of one window.
+"""The search for the shaft's speed: the lines propose candidates, and a small network weighs their evidence.
 
-A healthy machine shows its speed as harmonics in the spectrum itself; a faulty one also in the envelope,
-and through the fault's own lines. All three vote.
+The network is trained on simulated machines, by `make model`. It learns, for instance, that a plainer shaft
+nearby does not prove a stated speed wrong, but that a damaged race at the other speed does.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from edge.dsp.arrays import Doubles, Floats, Indexes, averager
-from edge.dsp.envelope import DIRECT, PLAIN, PLAIN_SUM, WHITE, WHITE_SUM, Envelopes, evidence_of
+from edge.dsp.arrays import Floats
+from edge.dsp.speed_evidence import CLARITY, GIVEN, Lines
 from edge.machine.components import Bearing
 
-STATED_TOLERANCE = 0.07  # nameplates and MEMS clocks are each a few percent off
-CLEAR = 3.0  # the clarity from which a speed counts as measured; noise alone seldom reaches it
-_STEP, _WIDE_STEP = 0.0005, 0.002  # a wide search only has to find the neighbourhood
-_DIRECT_HARMONICS = np.arange(1, 21)
-_ENVELOPE_HARMONICS = np.arange(1, 9)
-_FAULT_HARMONICS = np.arange(1, 5)
-_SLIPS = np.linspace(-0.016, 0.016, 17)
-_SLIP_COST = (0.5 * (_SLIPS / 0.006) ** 2).astype(np.float32)[:, None]
+RANKER = Path(__file__).with_name("speed_ranker.npz")
+STATED_TOLERANCE = 0.09  # nameplates and MEMS clocks are each a few percent off
+CLEAR = 5.0  # the clarity from which a speed counts as measured; noise alone seldom reaches it
+CERTAIN = 14.0  # and from which it may take the place of a stated one
+_FAMILIAR = 1.5  # the log-odds by which another speed must lead one at which the machine has run
+_PROPOSING_LINES, _FINALISTS = 10, 3
+_DIVISORS = np.arange(1, 11, dtype=np.float32)
+_SAME = 0.002
+_USUAL_BPFO = 3.55
+_NUDGES = np.linspace(0.997, 1.003, 7, dtype=np.float32)
+_NEARNESS = np.array([0.0015, 0.005, 0.02, 0.05], np.float32)
+_FAR = np.log([1 + STATED_TOLERANCE, 2.3]).astype(np.float32)
+_SYNCHRONOUS_HZ = np.array([12.5, 50 / 3, 20, 25, 30, 50, 60], np.float32)
 
 
 @dataclass(frozen=True)
 class Search:
-    """Where to look. With `expected_hz`, speeds far from it need more evidence."""
-
     low_hz: float
     high_hz: float
-    expected_hz: float | None = None
+    stated_hz: float | None = None
+    familiar_hz: Sequence[float] = ()  # at which this machine has run
 
     @classmethod
-    def near(cls, shaft_hz: float, tolerance: float = STATED_TOLERANCE) -> Search:
-        return cls(shaft_hz / (1 + tolerance), shaft_hz * (1 + tolerance), shaft_hz)
+    def near(cls, stated_hz: float) -> Search:
+        return cls(stated_hz / (1 + STATED_TOLERANCE), stated_hz * (1 + STATED_TOLERANCE), stated_hz)
 
     @property
     def wide(self) -> bool:
@@ -44,114 +50,107 @@ class Search:
         return self.high_hz > 1.45 * self.low_hz
 
 
-@dataclass(frozen=True)
-class Measured:
+class Candidate(NamedTuple):
     shaft_hz: float
-    clarity: float  # how far the evidence for this speed stands above that for the others
-
-
-def measure_speed(envelopes: Envelopes, search: Search, bearings: tuple[Bearing, ...]) -> Measured:
-    lines = envelopes.lines
-    grid = _grid(search, envelopes.bin_hz, lines.shape[1], bearings)
-    direct, summed, plain, white = evidence_of(
-        np.array(
-            [
-                lines[DIRECT],
-                np.maximum(lines[PLAIN_SUM], lines[WHITE_SUM]),
-                lines[PLAIN].max(0),
-                lines[WHITE].max(0),
-            ]
-        )
-    )
-    shaft_lines = np.concatenate([direct * grid.off_mains, summed * grid.off_mains])
-    shaft = grid.weights @ shaft_lines.take(grid.harmonics)
-    shaft -= shaft @ averager(len(shaft))
-    if search.wide:
-        # At twice the true speed every tooth of the comb finds a line, but so do the gaps between them.
-        gaps = grid.weights @ shaft_lines.take(grid.gaps)
-        shaft -= np.maximum(gaps - gaps.mean(), 0)
-    score = shaft
-    if search.wide:
-        # The shaft is the slowest thing in most machines: a strong line well below speaks against a speed.
-        strongest = np.maximum(direct, summed)
-        strongest[: grid.harmonics[0, 0]] = 0
-        below = np.maximum.accumulate(strongest).take((0.9 * grid.harmonics[0]).astype(np.intp))
-        score = shaft - 2 * np.maximum(below - 2.5, 0)
-    if len(grid.faults):
-        combs = (grid.fault_weights @ (0.35 * plain + 0.65 * white).take(grid.faults)).max(0)
-        # Noise, and the weak lines of a healthy bearing, must not pull the speed towards a fault.
-        combs = np.maximum(combs - (combs @ averager(len(combs)) + 1.5), 0)
-        if combs.any():
-            combs[1:] = np.maximum(combs[1:], combs[:-1])
-            score = score + np.maximum((combs.take(grid.slipped) - _SLIP_COST).max(0), 0)
-    best = int((score - grid.surprise).argmax())
-    clarity = float(score[best])
-    if clarity - grid.surprise[best] < CLEAR and search.expected_hz is not None:
-        return Measured(search.expected_hz, 0.0)
-    # The top is flat for as long as each tooth stays on its bin: take its middle.
-    around = slice(max(best - 4, 0), best + 5)
-    weights = np.maximum(score[around] - 0.85 * clarity, 0) + 1e-9
-    return Measured(float(grid.speeds_hz[around] @ weights / weights.sum()), clarity)
-
-
-def near_mains(hz: Doubles, within_hz: float) -> NDArray[np.bool_]:
-    off_hz = np.minimum(*(np.abs(hz - np.rint(hz / mains) * mains) for mains in (50, 60)))
-    near: NDArray[np.bool_] = off_hz < within_hz + 0.001 * hz
-    return near
+    clarity: float  # the evidence of the lines for this speed, as a log-likelihood ratio
 
 
 @dataclass(frozen=True)
-class _Grid:
-    speeds_hz: Doubles
-    surprise: Doubles
-    off_mains: Floats
-    weights: Floats
-    harmonics: Indexes  # (teeth, speeds), into the direct and the envelope spectrum laid end to end
-    gaps: Indexes
-    fault_weights: Floats
-    faults: Indexes  # (faults, teeth, speeds and a margin for slip)
-    slipped: Indexes  # (slips, speeds), into that last axis
+class Candidates:
+    speeds_hz: Floats
+    evidence: Floats  # (speeds, figures), as `Lines.evidence` gives it
 
+    @classmethod
+    def proposed(cls, lines: Lines, search: Search, bearings: tuple[Bearing, ...]) -> Candidates:
+        """There is always one, even if no line supports it."""
+        assumed = [search.stated_hz] if search.stated_hz else list(search.familiar_hz[:4])
+        speeds = [hz / lines.bin_hz for hz in assumed or [(search.low_hz * search.high_hz) ** 0.5]]
+        speeds += _by_the_shaft(lines, search) + _by_impacts(lines, search, bearings)
+        refined, evidence = lines.evidence(np.array(speeds, np.float32), bearings)
+        return cls(refined * np.float32(lines.bin_hz), evidence)
 
-@lru_cache(maxsize=24)
-def _grid(search: Search, bin_hz: float, bins: int, bearings: tuple[Bearing, ...]) -> _Grid:
-    step = _WIDE_STEP if search.wide else _STEP
-    slips = np.rint(_SLIPS / step).astype(np.intp)
-    margin = int(slips[-1])
-    count = int(np.log(search.high_hz / search.low_hz) / step) + 1
-    padded = search.low_hz * np.exp(step * np.arange(-margin, count + margin))
-    speeds = padded[margin:-margin]
-
-    def teeth(orders: Doubles, speeds_hz: Doubles) -> Indexes:
-        return np.minimum(np.rint(orders[..., None] * speeds_hz / bin_hz), bins - 1).astype(np.intp)
-
-    def comb(shift: float) -> Indexes:
-        return np.vstack(
-            [teeth(_DIRECT_HARMONICS - shift, speeds), teeth(_ENVELOPE_HARMONICS - shift, speeds) + bins]
+    def joined(self, other: Candidates) -> Candidates:
+        return Candidates(
+            np.append(self.speeds_hz, other.speeds_hz), np.vstack([self.evidence, other.evidence])
         )
 
-    if search.wide:  # a fault's family is a fine comb too, but it is seldom strong low in the spectrum itself
-        weights = [1.8 * _DIRECT_HARMONICS**-0.8, 0.5 / _ENVELOPE_HARMONICS]
-    else:
-        weights = [_DIRECT_HARMONICS**-0.4, 0.55 * _ENVELOPE_HARMONICS**-0.5]
-    # Impacts that come a whole number of times a turn would count the shaft's harmonics a second time.
-    orders = np.array(
-        [q for b in bearings for q in (b.bpfo, b.bpfi, 2 * b.bsf) if abs(round(q) / q - 1) > 0.007]
-    )
-    return _Grid(
-        speeds,
-        0.5 * (np.log(speeds / (search.expected_hz or speeds)) / 0.03) ** 2,
-        _off_mains(bin_hz, -(-bins // 1024) * 1024)[:bins],
-        np.concatenate(weights).astype(np.float32),
-        comb(0),
-        comb(0.5) if search.wide else np.empty(0, np.intp),
-        (_FAULT_HARMONICS**-0.3).astype(np.float32),
-        teeth(orders[:, None] * _FAULT_HARMONICS, padded),
-        np.arange(count) + margin + slips[:, None],
+    def features(self, search: Search) -> Floats:
+        """The ranker's input: the evidence, the best of it among all candidates, and what was expected."""
+        speeds_hz, own = self.speeds_hz[:, None], np.log1p(self.evidence)
+        expected_hz = [search.stated_hz] if search.stated_hz else search.familiar_hz
+        off = np.log(speeds_hz / np.array(expected_hz or [1e4], np.float32))
+        distance = np.abs(off).min(1, keepdims=True)
+        slip = np.abs(speeds_hz / _SYNCHRONOUS_HZ - 0.98).min(1, keepdims=True)
+        stated = float(search.stated_hz is not None)
+        columns = [
+            own,
+            own.max(0) - own,
+            (self.evidence[:, CLARITY].max() - self.evidence[:, CLARITY, None]) / 20,
+            np.exp(-0.5 * np.square(distance / _NEARNESS)),
+            (distance > _FAR) * stated,
+            np.clip(off[:, :1], -1, 1) * stated,
+            np.full_like(slip, stated),
+            slip < 0.021,
+        ]
+        return np.concatenate(columns, axis=1, dtype=np.float32)
+
+    def best(self, search: Search) -> Candidate:
+        first, bias, second = _ranker()
+        scores = np.maximum(self.features(search) @ first + bias, 0) @ second
+        if search.stated_hz:
+            far = np.abs(np.log(self.speeds_hz / search.stated_hz)) > _FAR[0]
+            # A multiple of the speed explains no line more. Only a known bearing's orders can prove it.
+            ratio = self.speeds_hz / search.stated_hz
+            multiple = (np.abs(ratio / np.maximum(np.rint(ratio), 1) - 1) < 0.03) & (
+                self.evidence[:, GIVEN] == 0
+            )
+            scores -= far * ((self.evidence[:, CLARITY] < CERTAIN) | multiple) * 1e3
+            if len(search.familiar_hz):  # so that the choice does not flit from window to window
+                off = np.abs(np.log(self.speeds_hz[:, None] / np.array(search.familiar_hz))).min(1)
+                scores += _FAMILIAR * (off < _FAR[0])
+        chosen = int(scores.argmax())
+        return Candidate(self.speeds_hz.item(chosen), self.evidence.item(chosen, CLARITY))
+
+
+def follow(lines: Lines, shaft_hz: float) -> Candidate:
+    """The speed that the shaft's harmonics alone give, right beside one that was found a moment ago."""
+    speeds = np.float32(shaft_hz / lines.bin_hz) * _NUDGES
+    chances, harmonic = lines.as_shaft(speeds)
+    clarity = lines.gains(chances).sum(1)
+    best = slice(at := int(clarity.argmax()), at + 1)
+    return Candidate(
+        lines.refined(speeds[best], chances[best], harmonic[best]).item() * lines.bin_hz, clarity.item(at)
     )
 
 
-@lru_cache(maxsize=8)
-def _off_mains(bin_hz: float, bins: int) -> Floats:
-    """An induction motor turns just below a fraction of the mains, whose hum would pass for its harmonics."""
-    return np.where(near_mains(np.arange(bins) * bin_hz, bin_hz), 0.5, 1).astype(np.float32)
+@cache
+def _ranker() -> tuple[Floats, Floats, Floats]:
+    with np.load(RANKER) as stored:
+        return stored["first"], stored["bias"], stored["second"]
+
+
+def _by_the_shaft(lines: Lines, search: Search) -> list[float]:
+    """The speeds of which strong lines are harmonics: the best few, and those that are lines themselves."""
+    low, high = search.low_hz / lines.bin_hz, search.high_hz / lines.bin_hz
+    speeds = (lines.bins[(lines.odds / lines.anyway).argsort()[-_PROPOSING_LINES:], None] / _DIVISORS).ravel()
+    among = np.flatnonzero((lines.bins > low) & (lines.bins < high))
+    themselves = lines.bins[among[lines.heights[among].argsort()[-(4 if search.wide else 2) :]]]
+    speeds = np.concatenate([speeds[(speeds > low) & (speeds < high)], themselves])
+    if not len(speeds):
+        return []
+    chances, harmonic = lines.as_shaft(speeds)
+    scores = (lines.gains(chances) * (1 + (harmonic == 1))).sum(1)
+    chosen: list[float] = []
+    for speed in lines.refined(speeds, chances, harmonic)[np.argsort(-scores)].tolist():
+        if all(abs(speed / other - 1) > _SAME for other in chosen):
+            chosen.append(speed)
+            if len(chosen) == _FINALISTS + search.wide:
+                break
+    return [*chosen, *themselves.tolist()]
+
+
+def _by_impacts(lines: Lines, search: Search, bearings: tuple[Bearing, ...]) -> list[float]:
+    """The speeds at which the strongest impacts would be a race's."""
+    orders = [order for each in bearings for order in (each.bpfo, each.bpfi)] or [_USUAL_BPFO] * search.wide
+    speeds = (rate / order for rate in lines.strongest_impacts(4).tolist() for order in orders)
+    return [speed for speed in speeds if search.low_hz < speed * lines.bin_hz < search.high_hz]

@@ -8,7 +8,7 @@ import numpy as np
 
 from edge.dsp.analysis import Analysis
 from edge.dsp.envelope import DIRECT, PLAIN_SUM, WHITE_SUM
-from edge.dsp.speed import near_mains
+from edge.dsp.speed_evidence import near_mains
 from edge.indicators.levels import M_S2_PER_UNIT
 from edge.machine.components import Machine
 from firmware_bridge.stream import Unit
@@ -22,7 +22,7 @@ _BRISK_HZ = 7.0  # no shaft turns this fast that quietly
 _STILL_DROP_DB = 20.0
 _RESONANCE_DB = 3.5
 _LINE = 25.0
-_TURNING = 4.5  # clarity
+_TURNING = 5.0  # clarity
 
 
 class AtSpeed(Protocol):

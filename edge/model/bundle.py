@@ -20,7 +20,7 @@ from edge.model.front_end import FrontEnd
 from edge.model.head import Head
 from firmware_bridge.errors import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 has the same layout, and an `orders` extractor that reads fewer features
 SHIPPED = Path(__file__).with_name("default.bundle")
 MAX_UNPACKED_BYTES = 256 << 20
 # Each module has `front_end(bundle) -> FrontEnd`.

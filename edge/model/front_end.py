@@ -2,24 +2,34 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from edge.baseline.healthy_lines import KnownLines
+from edge.baseline.healthy import Healthy
 from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Doubles, Floats, Indexes
 
 
 @dataclass(frozen=True)
-class Explanation:
-    """What one window shows, before it is compared with the baseline's levels."""
+class Damage:
+    """A damaged part, and its family of lines if the recipe measures one."""
 
+    kind: str
+    part: str | None
+    evidence: str
+    hz: float = 0.0
+    db: float = 0.0  # of its highest line, over the floor
+    depth: float = 0.0  # of the modulation of the whole signal
+
+
+@dataclass(frozen=True)
+class Explanation:
     label: str
     evidence: list[str] = field(default_factory=list)
     fault_db: float | None = None
-    plainness: float = math.inf  # the fault's lines, as a multiple of the most that sound bearings show
+    damage: tuple[Damage, ...] = ()  # the label's own first
+    faint: bool = False  # there are fault lines, but no deeper than sound bearings show
 
 
 class Reading(Protocol):
@@ -40,7 +50,9 @@ class Reading(Protocol):
 
 
 @dataclass(frozen=True)
-class SyntheticFaults:
+class Synthetic:
+    """Faults, and under the label of `normal` the disturbances that must not pass for one."""
+
     features: Floats
     labels: Indexes
     may_be_buried: bool = True  # they were mixed into the site's own noise
@@ -51,9 +63,7 @@ class FrontEnd(Protocol):
     def stiffness(self) -> float:
         """The pull of a retrained head towards the bundle's: more, the better that one transfers."""
 
-    def read(self, analysis: Analysis, known: KnownLines | None) -> Reading: ...
+    def read(self, analysis: Analysis, healthy: Healthy | None) -> Reading: ...
 
-    def synthetic_faults(
-        self, healthy: Iterable[Analysis], known: KnownLines | None
-    ) -> SyntheticFaults | None:
-        """The fault bank, combined with a site's healthy windows. None unless it covers every fault."""
+    def synthetic(self, windows: Iterable[Analysis], healthy: Healthy) -> Synthetic | None:
+        """The bundle's bank, combined with a site's healthy windows. None unless it covers every fault."""

@@ -1,33 +1,28 @@
-"""The `orders` recipe on the device: reads a window, and mixes the fault bank into healthy signal."""
+"""The `orders` recipe on the device: reads a window, and mixes the bundle's bank into healthy signal."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from edge.baseline.healthy_lines import KnownLines
+from edge.baseline.healthy import Healthy
 from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Doubles, Floats
-from edge.dsp.envelope import WHITE_SUM
-from edge.indicators.families import ELEMENTS, FREE, Families, OrderSpectra
-from edge.machine.components import Bearing
+from edge.indicators.families import ELEMENTS, FREE, INNER, OUTER, Families
+from edge.machine.components import MAINS_HZ, Bearing
 from edge.model import evidence
 from edge.model.bundle import Bundle
-from edge.model.front_end import Explanation, FrontEnd, SyntheticFaults
-from edge.model.mimics import race_at, true_element
+from edge.model.front_end import Damage, Explanation, FrontEnd, Synthetic
 from edge.model.order_features import describe
 from edge.simulation.defects import Defect, add_defect
+from edge.simulation.disturbances import Disturbance, disturbance_of
 
-_TOLD_APART = 0.55  # an element is named once it has this share of the belief in a fault
-_SURE = 0.88
-_STRONG = 200.0  # a family's harmonics together, times the floor
-_TOWERING = 5.0  # on the scale of `evidence_of`: 25 dB
-_PRESENT = 1.0  # the logit from which an element's lines count as seen, whatever else is there
-# Lines that match no given bearing, or that are as slow as a cage, have more harmless causes.
-_SOUND_DEPTHS = {"outer": 0.19, "inner": 0.19, "ball": 0.08, "cage": 0.3, "unlocated": 0.33}
-_ROUGHNESS_HZ = 5000.0
+_SAME_FAMILY = 0.003
+_LOWEST_BPFI = 4.1  # that of seven large balls: a slower race with sidebands is an outer one that is loose
+_SECOND_FAULT = -1.5  # the logit from which a further element's lines are measured
+_WORTH_A_WORD_DB = 18.0  # noise reaches about 12
 _STAND_INS = (Bearing.from_geometry(9, 0.203, 1), Bearing.from_geometry(8, 0.215, 1))  # where none is given
 
 
@@ -35,135 +30,124 @@ _STAND_INS = (Bearing.from_geometry(9, 0.203, 1), Bearing.from_geometry(8, 0.215
 class OrdersReading:
     features: Floats
     analysis: Analysis
-    spectra: OrderSpectra
     matches: list[Families]
     labels: tuple[str, ...]
     presence: Floats  # (embedding + 1, elements)
+    has_baseline: bool
 
     def drift(self, embedded: Floats) -> Floats:
         """An embedding that was trained to classify is blind to drift, so this one is the band levels."""
         return self.analysis.spectrum.levels_db.reshape(1, -1)
 
     def pool(self, probabilities: Doubles) -> Doubles:
-        row = self._row(probabilities)
-        pooled: Doubles = probabilities[row]
-        analysis, belief = self.analysis, 1 - float(pooled[0])
-        if belief > _SURE:
-            return pooled
-        # At a doubtful speed the model doubts any family of lines. A deep one is still a fault.
-        towering = self.spectra.off_shaft[WHITE_SUM].max() > _TOWERING and not analysis.knocks
-        if towering or (analysis.blind and belief > 1 - _SURE):
-            line = evidence.measure(analysis, self.matches[row], FREE)
-            if line.harmonics > 1 and line.depth > _sound_depth(analysis, "unlocated"):
-                return _believing(pooled, (1 + _SURE) / 2)
-        likeliest = self.labels[1 + int(pooled[1:].argmax())]
-        if belief < 1 - _SURE or analysis.blind or likeliest not in ELEMENTS or not analysis.knocks:
-            return pooled
-        # Looseness fills the envelope with weak lines, some of which fall on a bearing's orders.
-        line = evidence.line_of(analysis, self.matches[row], ELEMENTS.index(likeliest))
-        return _believing(pooled, belief / 2) if line.height < _STRONG else pooled
+        pooled: Doubles = probabilities[self._row(probabilities)]
+        return pooled
 
     def explain(self, label: str, embedded: Floats, probabilities: Doubles) -> Explanation:
         row = self._row(probabilities)
         analysis, families = self.analysis, self.matches[row]
+        logits = embedded @ self.presence[:-1] + self.presence[-1]
         if label not in (*ELEMENTS, "unlocated"):
-            return Explanation(label, fault_db=evidence.strongest_db(analysis, families))
-        seen = (embedded @ self.presence[:-1] + self.presence[-1] > _PRESENT).tolist()
-        if label in ELEMENTS:
-            odds = probabilities[row]
-            sure = (
-                odds[self.labels.index(label)] >= _TOLD_APART * odds[1:].sum()
-                or seen[row][ELEMENTS.index(label)]
-            )
-            # Without any word on the speed, every order may be out by a factor of two.
-            label = label if sure and not analysis.blind else "unlocated"
-        if label == "unlocated":
-            line = evidence.measure(analysis, families, FREE)
-            plainness = line.depth / _sound_depth(analysis, label)
-            race = None if analysis.blind or plainness < 1 else race_at(families, line)
-            if race is None:
-                sentences = [evidence.unmatched(analysis, families, line)] if line.harmonics else []
-                return Explanation(label, sentences, line.db, plainness)
-            label = ELEMENTS[race]
-        likeliest = ELEMENTS.index(label)
-        line = evidence.line_of(analysis, families, likeliest)
-        element, more = true_element(analysis, families, likeliest, line)
-        if element != likeliest:
-            label, line = ELEMENTS[element], evidence.line_of(analysis, families, element)
-        others = [
-            (r, e)
-            for r, each in enumerate(seen)
-            for e, present in enumerate(each)
-            if present and (r != row or e not in (element, likeliest))
-        ]
-        sentences = evidence.of_elements(analysis, self.matches, (row, element, line), others)
-        if more and not line.harmonics:
-            del sentences[0]
-        return Explanation(label, sentences + more, line.db, line.depth / _sound_depth(analysis, label))
+            return self._without_a_fault(label, row, (logits[row] > 0).tolist())
+        # With no word on the speed, any order may be out by a factor.
+        if not analysis.blind and (element := _element(label, families)) is not None:
+            others = [(r, e) for r, e in np.argwhere(logits > _SECOND_FAULT).tolist()]
+            damage = evidence.of_elements(analysis, self.matches, [(row, element), *others])
+            return Explanation(ELEMENTS[element], [each.evidence for each in damage], damage[0].db, damage)
+        line = evidence.measure(analysis, families, FREE)
+        sentence = evidence.unmatched(analysis, families, line)
+        unlocated = Damage("bearing", None, sentence, line.hz, line.db, line.depth)
+        return Explanation("unlocated", [sentence], line.db, (unlocated,))
+
+    def _without_a_fault(self, label: str, row: int, seen: list[bool]) -> Explanation:
+        """A high line is never passed over in silence."""
+        analysis, families = self.analysis, self.matches[row]
+        place, db = evidence.strongest(analysis, families)
+        faint = any(seen[:3]) and not self.has_baseline and label == "normal"
+        if db < _WORTH_A_WORD_DB and not faint:
+            return Explanation(label, fault_db=db)
+        place = seen.index(True) if faint and families.bearing else place
+        line = evidence.measure(analysis, families, place)
+        if faint:
+            why = f"a modulation of {line.depth:.0%}, as in many sound bearings. A baseline shows any growth"
+        else:
+            why = "no new impacts of the bearing" if self.has_baseline else "not like a bearing's impacts"
+        return Explanation(label, [f"{evidence.name_of(place)} {line}: {why}"], db, faint=faint)
 
     def _row(self, probabilities: Doubles) -> int:
-        """One bearing's fault is a stranger to the other: the bearing that explains the lines speaks."""
+        """Use the bearing whose orders match the lines: to any other, its fault is an unknown family."""
         if len(probabilities) == 1:
             return 0
         named = probabilities[:, [label in ELEMENTS for label in self.labels]].sum(1)
         return int(named.argmax() if named.max() > 0.5 else probabilities[:, 0].argmin())
 
 
-def _believing(odds: Doubles, belief: float) -> Doubles:
-    """The same odds among the faults, with another belief in any fault."""
-    scaled: Doubles = odds * (belief / odds[1:].sum())
-    scaled[0] = 1 - belief
-    return scaled
-
-
-def _sound_depth(analysis: Analysis, label: str) -> float:
-    """How deeply the lines of a sound machine may modulate its envelope."""
-    if not analysis.machine.bearings or analysis.blind:
-        return _SOUND_DEPTHS["cage" if label == "cage" else "outer"] * 1.1
-    # A sound bearing's roughness rings at several kHz. A slow sensor hardly hears it, so less is allowed.
-    heard = min(max(analysis.top_hz / _ROUGHNESS_HZ, 0.3), 1) if label in ELEMENTS[:3] else 1
-    return _SOUND_DEPTHS[label] * heard
+def _element(label: str, families: Families) -> int | None:
+    """The element that the network names, or that the rate of the strongest family leaves no doubt about."""
+    free = families.orders[FREE]
+    if label in ELEMENTS:
+        too_slow = label == "inner" and families.bearing is None and free < _LOWEST_BPFI
+        return OUTER if too_slow else ELEMENTS.index(label)
+    races = (OUTER, INNER) if families.bearing else ()
+    return next((race for race in races if abs(free / families.orders[race] - 1) < _SAME_FAMILY), None)
 
 
 class OrdersFrontEnd:
-    stiffness = 0.3  # the shipped head has seen thousands of machines, and a site shows it a few windows
+    stiffness = 0.1  # the shipped head has seen thousands of machines, and a site shows it a few windows
 
     def __init__(self, bundle: Bundle) -> None:
-        self._labels = bundle.labels
+        self._labels, self._width = bundle.labels, bundle.check_input.shape[1]
         self._presence = bundle.arrays["presence"]
-        self._bank = [Defect(**entry) for entry in bundle.settings["bank"]]
+        self._defects = [Defect(**entry) for entry in bundle.settings["bank"]]
+        self._disturbances = [Disturbance(**entry) for entry in bundle.settings.get("disturbances", ())]
 
-    def read(self, analysis: Analysis, known: KnownLines | None) -> OrdersReading:
-        features, spectra, matches = describe(analysis, known)
-        return OrdersReading(features, analysis, spectra, matches, self._labels, self._presence)
+    def read(self, analysis: Analysis, healthy: Healthy | None) -> OrdersReading:
+        features, matches = describe(analysis, healthy)
+        features = np.ascontiguousarray(features[:, : self._width])
+        return OrdersReading(features, analysis, matches, self._labels, self._presence, healthy is not None)
 
-    def synthetic_faults(
-        self, healthy: Iterable[Analysis], known: KnownLines | None
-    ) -> SyntheticFaults | None:
-        if not set(self._labels[1:]) <= {"unlocated", *(defect.element for defect in self._bank)}:
+    def synthetic(self, windows: Iterable[Analysis], healthy: Healthy) -> Synthetic | None:
+        if not set(self._labels[1:]) <= {"unlocated", *(defect.element for defect in self._defects)}:
             return None
-        mixers, rows, labels = list(map(_mixer, healthy)), [], []
-        for number, defect in enumerate(d for d in self._bank if d.element in self._labels):
-            rows.append(mixers[number % len(mixers)](defect, number // len(ELEMENTS), known))
-            labels.append(self._labels.index(defect.element))
-        return SyntheticFaults(np.stack(rows), np.array(labels))
+        mixers = [_Mixer(analysis, healthy) for analysis in windows]
+        rows, labels = zip(*self._mixed(mixers), strict=True)
+        return Synthetic(np.stack(rows)[:, : self._width].copy(), np.array(labels))
+
+    def _mixed(self, mixers: list[_Mixer]) -> Iterator[tuple[Floats, int]]:
+        for number, defect in enumerate(each for each in self._defects if each.element in self._labels):
+            mixer = mixers[number % len(mixers)]
+            label = "unlocated" if mixer.blind else defect.element
+            yield mixer.with_defect(defect, number // len(ELEMENTS)), self._labels.index(label)
+        for number, disturbance in enumerate(self._disturbances):
+            yield mixers[number % len(mixers)].with_disturbance(disturbance), 0
 
 
-def _mixer(site: Analysis) -> Callable[[Defect, int, KnownLines | None], Floats]:
-    """Gives the features of this window with a defect in the n-th bearing. Its spectra are not kept."""
-    steady, analysis_of, given = site.steady, site.at_this_speed(), site.machine.bearings
-    turns_per_sample, heard = site.shaft_hz / site.rate_hz, site.top_hz / (site.rate_hz / 2)
-    bearings = given or _STAND_INS
+class _Mixer:
+    """Gives the features of one healthy window with something added. Its spectra are not kept."""
 
-    def features(defect: Defect, nth: int, known: KnownLines | None) -> Floats:
-        which = nth % len(bearings)
-        mixed = add_defect(
-            steady, np.arange(steady.shape[1]) * turns_per_sample, bearings[which], defect, heard
-        )
-        row: Floats = describe(analysis_of(mixed), known)[0][which if given else 0]
-        return row
+    def __init__(self, site: Analysis, healthy: Healthy) -> None:
+        self._steady, self._healthy, self._given = site.steady, healthy, site.machine.bearings
+        self._analysis_of: Callable[[Floats], Analysis] = site.at_this_speed()
+        self._rate_hz, self._shaft_hz, self.blind = site.rate_hz, site.shaft_hz, site.blind
+        self._heard = site.top_hz / (site.rate_hz / 2)
 
-    return features
+    def with_defect(self, defect: Defect, nth_bearing: int) -> Floats:
+        bearings = self._given or _STAND_INS
+        which = nth_bearing % len(bearings)
+        mixed = add_defect(self._steady, self._turns(), bearings[which], defect, self._heard)
+        return self._features(mixed, which if self._given else 0)
+
+    def with_disturbance(self, disturbance: Disturbance) -> Floats:
+        mains_hz = MAINS_HZ[disturbance.seed % len(MAINS_HZ)]
+        added = disturbance_of(self._steady, self._turns(), self._rate_hz, disturbance, mains_hz, self._heard)
+        return self._features(self._steady + added, 0)
+
+    def _turns(self) -> Doubles:
+        return np.arange(self._steady.shape[1]) * (self._shaft_hz / self._rate_hz)
+
+    def _features(self, mixed: Floats, row: int) -> Floats:
+        features: Floats = describe(self._analysis_of(mixed), self._healthy)[0][row]
+        return features
 
 
 def front_end(bundle: Bundle) -> FrontEnd:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edge.baseline.healthy_lines import KnownLines
+from edge.baseline.healthy import Healthy
 from edge.dsp import fft
 from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Doubles, Floats
 from edge.model.bundle import Bundle
-from edge.model.front_end import Explanation, SyntheticFaults
+from edge.model.front_end import Explanation, Synthetic
 from firmware_bridge.errors import UserError
 
 _MOST_SEGMENTS = 24  # 2 s at 12 kHz; a slow shaft's long window is sampled evenly
@@ -76,9 +76,9 @@ class SegmentFrontEnd:
         self._bank = None
         if set(bundle.arrays.get("bank_labels", ())) == set(range(1, len(bundle.labels))):
             rows, labels = bundle.arrays["bank"], bundle.arrays["bank_labels"]
-            self._bank = SyntheticFaults(rows.astype(np.float32), labels.astype(np.intp), may_be_buried=False)
+            self._bank = Synthetic(rows.astype(np.float32), labels.astype(np.intp), may_be_buried=False)
 
-    def read(self, analysis: Analysis, known: KnownLines | None) -> SegmentReading:
+    def read(self, analysis: Analysis, healthy: Healthy | None) -> SegmentReading:
         if analysis.rate_hz < (1 - _CLOCK_TOLERANCE) * self._rate_hz:
             raise UserError(
                 f"this model needs a rate of {self._rate_hz:g} Hz, "
@@ -89,8 +89,6 @@ class SegmentFrontEnd:
         segments = cut(signal, self._length, min(len(signal) // self._length, _MOST_SEGMENTS))
         return SegmentReading(self._features(segments), self._labels)
 
-    def synthetic_faults(
-        self, healthy: Iterable[Analysis], known: KnownLines | None
-    ) -> SyntheticFaults | None:
+    def synthetic(self, windows: Iterable[Analysis], healthy: Healthy) -> Synthetic | None:
         """The generator stays on the workstation, so the bank is as it was at export."""
         return self._bank

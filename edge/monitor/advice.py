@@ -43,11 +43,18 @@ def advice(form: Format, machine: Machine, misfit: str | None) -> list[Event]:
 
 
 def other_speed(analysis: Analysis) -> list[Event]:
-    stated = analysis.machine.rpm
-    if analysis.source != "measured" or not stated or abs(60 * analysis.shaft_hz / stated - 1) <= 0.1:
-        return []
-    reason = (
-        f"the shaft does not turn at {stated:.0f} rpm: "
-        "mend --rpm, the speed topic or the sample rate, or give --rpm-range"
+    """Says so where the stated speed is doubted."""
+    stated, remedy = (
+        analysis.machine.rpm,
+        "mend --rpm, the speed topic or the sample rate, or give --rpm-range",
     )
-    return [Event("advice", reason)]
+    if analysis.misstated:
+        reason = f"the shaft turns at {60 * analysis.shaft_hz:.0f} rpm, and not at {stated:.0f}: {remedy}"
+        return [Event("advice", reason, topic="speed")]
+    if analysis.unconfirmed:
+        reason = (
+            f"the signal has strong impacts, but hardly a trace of a shaft at {stated:.0f} rpm. "
+            f"If that speed is wrong, a fault may be missed or misnamed: {remedy}"
+        )
+        return [Event("advice", reason, topic="speed unconfirmed")]
+    return []

@@ -8,9 +8,8 @@ from functools import partial
 
 from edge.dsp import quality
 from edge.dsp.analysis import Analysis, analyse, analysed_top_hz
-from edge.dsp.second_guess import second_guess
 from edge.dsp.spectrum import Spectrum
-from edge.dsp.speed import Measured
+from edge.dsp.speed import Candidate
 from edge.dsp.windows import FULL_S, Window, Windower, window_seconds
 from edge.indicators.levels import M_S2_PER_UNIT, Levels, velocity_mm_s
 from edge.indicators.settling import settled
@@ -68,7 +67,7 @@ class Intake:
         self._windower: Windower | None = None
         self._stated, self._driven = machine, True
         self._longest_s = 0.0  # without a gap
-        self._speeds: list[Measured] = []  # since the last full search
+        self._speeds: list[Candidate] = []  # since the last full search
 
     @property
     def now_s(self) -> float:
@@ -159,10 +158,7 @@ class Intake:
             familiar_hz=familiar_hz,
             last=last,
         )
-        analysis = second_guess(
-            analysis, familiar_hz[0] if familiar_hz else None, last.shaft_hz if last else None
-        )
-        self._speeds.append(Measured(analysis.shaft_hz, analysis.clarity))
+        self._speeds.append(Candidate(analysis.shaft_hz, analysis.clarity))
         if len(self._speeds) >= _SEARCH_EVERY or abs(analysis.shaft_hz / self._speeds[0].shaft_hz - 1) > 0.02:
             self._speeds.clear()
         known_hz = analysis.shaft_hz if analysis.source else slowest_hz or None

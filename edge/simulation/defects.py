@@ -6,7 +6,7 @@ resonances and strength relative to the signal that it is added to.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +35,7 @@ class Defect:
     modes: tuple[tuple[float, float, float], ...]  # frequency as a share of Nyquist, damping, gain
     pedestal: float  # the gain away from the modes
     seed: int
+    corner: float = 0.05  # the share of Nyquist below which the pedestal falls away
 
 
 def random_defect(rng: np.random.Generator, element: str, strength_db: float) -> Defect:
@@ -43,17 +44,17 @@ def random_defect(rng: np.random.Generator, element: str, strength_db: float) ->
 
     ball = element == "ball"
     # A fixed outer race feels the load turn only with imbalance or looseness. A preload evens it out.
-    turning = element in ("inner", "ball") or rng.random() < 0.45
-    load_zone = spread(0.15, 2.5) if element in ("outer", "cage") else spread(0.25, 7)
+    turning = element in ("inner", "ball") or rng.random() < 0.55
+    load_zone = spread(0.15, 4) if element in ("outer", "cage") else spread(0.25, 7)
     exact = rng.random() < 0.35 and not ball  # under a firm load the balls hardly slip
-    return Defect(
+    defect = Defect(
         element=element,
         strength_db=strength_db,
         slip=float(np.clip(rng.normal(0, 0.008 if ball else 0.005), -0.018, 0.018)),
         wander=spread(1e-4, 1e-3) if exact else spread(1e-3, 0.04 if ball else 0.02),
         jitter=spread(2e-4, 3e-3) if exact else spread(2e-3, 0.04),
         scatter=spread(0.05, 0.8),
-        ball_spread=spread(0.03, 1.1),
+        ball_spread=spread(0.03, 1.3),
         load_zone=load_zone * turning * (rng.random() > 0.04),
         bursts=float(rng.uniform(0.5, 2.5)) if ball and rng.random() < 0.8 else 0.0,
         rubbing=spread(0.003, 0.1) if exact else min(spread(0.02, 2), 1),
@@ -61,7 +62,7 @@ def random_defect(rng: np.random.Generator, element: str, strength_db: float) ->
         exit_delay=float(rng.uniform(0.03, 0.45)) * (rng.random() < 0.3),
         modes=tuple(
             (
-                float(rng.choice([rng.uniform(0.08, 1.05), spread(0.03, 1.05)])),
+                float(rng.choice([rng.uniform(0.08, 1.05), spread(0.015, 1.05)])),
                 spread(0.006, 0.3),
                 1.0 if mode == 0 else spread(0.15, 1),
             )
@@ -69,7 +70,11 @@ def random_defect(rng: np.random.Generator, element: str, strength_db: float) ->
         ),
         pedestal=spread(0.005, 0.7),
         seed=int(rng.integers(2**31)),
+        corner=spread(0.001, 0.1),
     )
+    if exact and rng.random() < 0.2:  # so like each other that the spectrum is nothing but tones
+        return replace(defect, wander=0.0, jitter=0.0, scatter=0.0, ball_spread=0.0, rubbing=0.0)
+    return defect
 
 
 def impact_order(bearing: Bearing, element: str) -> float:
@@ -100,7 +105,7 @@ def add_defect(
     for axis, floor in enumerate(floors):
         # Each direction hears the same force through its own mix of the modes.
         gains = rng.lognormal(0, 0.5, len(defect.modes)) if axis else np.ones(len(defect.modes))
-        path = defect.pedestal * share / (share + 0.05) + (gains * mode_gain) @ resonances
+        path = defect.pedestal * share / (share + defect.corner) + (gains * mode_gain) @ resonances
         loudest = np.convolve(np.abs(path) ** 2, np.full(128, 1 / 128)).max()
         level = 10 ** (defect.strength_db / 20) * (rng.uniform(0.3, 1) if axis else 1)
         path *= np.sqrt(np.interp(share * bins, centres, floor) / loudest * healthy.shape[1]) * level

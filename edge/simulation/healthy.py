@@ -218,6 +218,7 @@ class HealthyMachine:
     mains_hz: float = 50.0
     axes: int = 1
     bearing_seed: int = 0  # another sound bearing of the same type hums differently
+    contrast_db: float = 0.0  # more difference between the loud and the quiet parts of the spectrum
 
     def vibration(
         self, turns: Doubles, rate_hz: float, rng: np.random.Generator, start_s: float = 0.0
@@ -244,6 +245,8 @@ class HealthyMachine:
             response = _ripple(structure, share, 9, structure.uniform(2, 8)) * _ripple(
                 structure, share, 40, 2.5
             )
+            if self.contrast_db:
+                response *= _ripple(structure, share, 6, self.contrast_db)
             spectra[axis] *= response / np.sqrt(np.mean(np.square(response)))
         return fft.irfft(spectra, length)
 

@@ -137,7 +137,7 @@ def _nominal_marks(bearings: tuple[Bearing, ...], shaft_hz: float) -> list[Mark]
 
 def _blame(analysis: Analysis, label: str, marks: list[Mark]) -> tuple[list[int], list[Mark]]:
     """The views in which the fault is clearest, as in the written evidence, and its mark set on its lines."""
-    _, _, matches = describe(analysis, None)
+    _, matches = describe(analysis, None)
     place = ELEMENTS.index(label) if label in ELEMENTS and (marks or label == "cage") else FREE
 
     def clearness(families: Families) -> float:

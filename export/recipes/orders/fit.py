@@ -16,7 +16,7 @@ from export.recipes.orders.network import EMBEDDING, OrdersExtractor
 
 EPOCHS = 10
 _BATCH = 512
-_NOISE = 0.35  # standard deviations
+_NOISE = 0.15  # standard deviations
 
 
 class OrdersNetwork(nn.Module):

@@ -12,7 +12,7 @@ from edge.model.bundle import SHIPPED, Bundle
 from export.data.manifest import Entry, healthy_of
 from export.data.splits import Split
 from export.data.windows import analyses
-from export.recipes.orders.bank import fault_bank
+from export.recipes.orders.bank import bank_settings
 from export.recipes.orders.examples import LABELS, Example
 from export.recipes.orders.fit import EPOCHS, fit
 from export.recipes.orders.network import OrdersExtractor
@@ -24,7 +24,7 @@ from export.training.plan import Plan
 from export.training.run import Rows, Run
 from export.training.weights import arrays_of, linear_weights, restored
 
-MACHINES = 9000
+MACHINES = 8000
 REHEARSED_MACHINES = 600  # beside recordings: enough that the network does not forget other machines
 _REHEARSAL_SEED = 2**32  # beyond --seed, so that the shipped model has seen none of them
 _COMPARED_MACHINES = 60
@@ -47,7 +47,7 @@ def train_on_simulation(plan: Plan) -> Run:
     )
     provenance = {"seed": plan.seed, "simulated_machines": machines}
     held_out = rows_of(validation).thinned(4096)
-    return Run("orders", LABELS, arrays_of(network), held_out, {"bank": fault_bank(plan.seed)}, provenance)
+    return Run("orders", LABELS, arrays_of(network), held_out, bank_settings(plan.seed), provenance)
 
 
 def train(split: Split, plan: Plan) -> Run:
@@ -71,7 +71,7 @@ def train_for_each(
             labels,
             best.arrays,
             best.validation.thinned(),
-            {"bank": fault_bank(plan.seed)},
+            bank_settings(plan.seed),
             {"seed": plan.seed, "epoch": best.epoch, "recordings": len(training)},
         )
         for best in tune(network, rehearsed, own, held_out, plan)

@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 from scipy import fft
 
-from edge.baseline.healthy_lines import KnownLines
+from edge.baseline.healthy import Healthy
 from edge.dsp.analysis import Analysis
 from edge.indicators.families import ELEMENTS
 from edge.model.order_features import describe
@@ -37,7 +37,10 @@ def recorded(
 
     With `rng`, as for training, there are also copies with simulated marks.
     """
-    lines = {entry: _joined([*map(KnownLines.of, analyses(entry, _BASELINE_WINDOWS))]) for entry in healthy}
+    lines = {
+        entry: reduce(Healthy.joined, map(Healthy.of, analyses(entry, _BASELINE_WINDOWS)))
+        for entry in healthy
+    }
     recordings = Counter(entry.label for entry in entries)
     examples = []
     for entry in entries:
@@ -48,7 +51,7 @@ def recorded(
             for other, known in lines.items()
             if other is not entry and other.columns["machine"] == entry.columns["machine"]
         ]
-        baselines = (None, _joined(others)) if others else (None,)
+        baselines = (None, reduce(Healthy.joined, others)) if others else (None,)
         for whole in analyses(entry, -(-per_class // recordings[entry.label])):
             if whole.blind and entry.label in ELEMENTS:
                 raise UserError(
@@ -62,7 +65,7 @@ def recorded(
     return examples
 
 
-def example(analysis: Analysis, known: KnownLines | None, label: str, labels: Sequence[str]) -> Example:
+def example(analysis: Analysis, known: Healthy | None, label: str, labels: Sequence[str]) -> Example:
     return Example(describe(analysis, known)[0][0], labels.index(label), tuple(label == e for e in ELEMENTS))
 
 
@@ -86,9 +89,3 @@ def _with_parts(whole: Analysis) -> Iterator[Analysis]:
             length = fft.prev_fast_len(int(share * whole.steady.shape[1]), real=True)
             part = whole.steady[:, -length:] if number % 2 else whole.steady[:, :length]
             yield whole.with_signal(part - np.mean(part, 1, keepdims=True))
-
-
-def _joined(parts: Sequence[KnownLines]) -> KnownLines:
-    return reduce(
-        lambda joined, next_: joined.joined(next_[1], 1 / next_[0]), enumerate(parts[1:], 2), parts[0]
-    )

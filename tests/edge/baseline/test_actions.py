@@ -10,6 +10,7 @@ from edge.baseline.memory import Memory
 from edge.baseline.sign_off import SignOff
 from firmware_bridge.errors import UserError
 
+LOUD = {"gain": 2, "noise_g": 0.03, "sources": {"imbalance": 0.1}}
 DRIFT = {"gain": 1.4, "noise_g": 0.015}
 accept = partial(actions.accept, model())
 
@@ -18,11 +19,11 @@ def test_accept_makes_a_change_normal_and_rollback_undoes_it():
     life = Life()
     with pytest.raises(UserError, match="nothing to accept"):
         life.act(accept)
-    assert column(life.run(6, gain=6), "state")[-1] == "changed"
+    assert column(life.run(6, **LOUD), "state")[-1] == "changed"
     assert "dB above the baseline" in life.act(accept)
-    assert set(column(life.run(6, gain=6), "state")) == {"ok"}
+    assert set(column(life.run(6, **LOUD), "state")) == {"ok"}
     life.act(actions.rollback)
-    assert set(column(life.run(6, gain=6), "state")) == {"changed"}
+    assert set(column(life.run(6, **LOUD), "state")) == {"changed"}
     with pytest.raises(UserError, match="nothing to roll back"):
         life.act(actions.rollback)
     assert "settled" in event_names(life.run(13))
@@ -55,7 +56,7 @@ def test_after_a_reset_the_limits_follow_a_bearing_that_runs_in():
     life.act(actions.reset)
     records = life.run(31, gain=6) + life.run(30)
     assert set(column(records, "state")) == {"learning", "ok"}
-    assert column(life.run(6, gain=6), "state")[-1] == "changed"
+    assert column(life.run(6, gain=6), "state")[-1] == "alarm"
 
 
 def test_an_acknowledged_alarm_stands_and_is_unacknowledged_once_it_gets_worse():

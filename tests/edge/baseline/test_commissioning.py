@@ -83,13 +83,13 @@ def test_a_worn_reference_is_shown_as_worn_and_alarms_on_growth():
 
 
 def test_learn_refuses_an_archive_that_runs_into_a_fault_however_long_it_was_healthy():
-    growing = [sound(2.2, faults={"outer": db}) for db in range(-14, 4, 2)]
+    growing = [sound(2.2, faults={"outer": db}) for db in range(-17, 4, 1)]
     with pytest.raises(UserError, match=r"shows a fault.*first lines are in take 1\b"):
         learn_each([sound(90), *growing])
 
 
 def test_faint_lines_that_arise_within_one_learn_are_left_out_and_still_found():
-    faint = sound(9, faults={"outer": -14})
+    faint = sound(9, faults={"outer": -17})
     memory, records = learn_each([sound(70), faint])
     assert [r["source"] for r in records if r["event"] == "left_out"] == ["take 1"]
     assert judge(faint, memory=memory)[-1]["label"] == "outer"

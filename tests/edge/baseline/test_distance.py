@@ -18,7 +18,10 @@ def test_other_defects_never_blame_the_bearing(source, seed):
 @pytest.mark.parametrize(
     "condition",
     [
-        *({"sources": {name: 1}} for name in ("gear_mesh", "blade_pass", "switching")),
+        *(
+            {"sources": {name: 0.3 if name == "gear_mesh" else 1}}
+            for name in ("gear_mesh", "blade_pass", "switching")
+        ),
         {"gain": 2},
         {"rpm": 0.96 * RPM},
     ],

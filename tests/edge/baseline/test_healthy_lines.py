@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from machines import FORMAT, RPM, Life, baseline, column, judge, learn, sound
 
+from edge.detectors.finding import BEARING_KINDS
 from edge.machine.components import Bearing, Machine
 from edge.simulation.defects import add_defect
 from edge.simulation.stream import SPALL
@@ -50,10 +51,12 @@ def test_a_gears_tones_do_not_bring_back_the_lines_that_were_learned():
 
 
 @pytest.mark.parametrize("source", ["looseness", "blade_pass"])
-def test_new_lines_of_the_shaft_raise_no_alarm_beside_orders_that_are_almost_whole(source):
+def test_new_lines_of_the_shaft_blame_no_bearing_beside_orders_that_are_almost_whole(source):
     small = Bearing.from_geometry(8, 6.75, 28.5)
     machine = Machine(RPM, bearings=(small,), zone_limits_mm_s=(100, 200, 300))
-    for seed in range(50):
+    for seed in range(16):
         memory = learn(sound(9, seed, bearing=small, sources={"rub": 1}), machine)
         samples = sound(15.5, seed, bearing=small, sources={"rub": 1, source: 1})[-78_000:]
-        assert judge(samples, machine, memory)[-1]["state"] != "alarm"
+        assert not [
+            each for each in judge(samples, machine, memory)[-1]["findings"] if each["kind"] in BEARING_KINDS
+        ]

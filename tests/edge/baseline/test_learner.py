@@ -28,7 +28,7 @@ def test_many_small_steps_cannot_hide_a_rise():
     life = Life()
     records = [r for db in np.linspace(0, 16, 160) for r in life.run(1, gain=10 ** (db / 20))]
     assert event_names(records).count("adapted") >= 2
-    assert set(column(records, "state")[-20:]) == {"changed"}
+    assert set(column(records, "state")[-20:]) == {"alarm"}
 
 
 def test_a_new_speed_is_commissioned_unless_it_shows_a_fault():

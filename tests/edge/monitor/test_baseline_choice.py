@@ -8,7 +8,7 @@ from edge.baseline.memory import Memory
 
 
 def neighbour(seconds, decibels):
-    heard = sound(seconds, seed=1, rpm=1130, sources={"gear_mesh": 1, "imbalance": 0.3})
+    heard = sound(seconds, seed=1, rpm=1130, sources={"shaft": 6, "gear_mesh": 1, "imbalance": 0.3})
     return heard * (10 ** (decibels / 20) * sound().std() / heard.std())
 
 

@@ -71,3 +71,11 @@ def test_learn_refuses_zone_d_unless_the_machine_is_stored_as_worn():
     with pytest.raises(UserError, match="mm/s"):
         learn(rough(4, 22))
     assert set(states(Life(learn(rough(10, 22), worn=True)), rough(5, 22))) == {"ok"}
+
+
+def test_zone_d_from_a_neighbours_unbalance_is_never_ok_but_stops_no_machine():
+    samples = sound(13, sources={"imbalance": 0.05})
+    samples += 0.15 * np.sin(2 * np.pi * 19.3 * np.arange(len(samples)) / FORMAT.rate_hz)[:, None]
+    *records, summary = judge(samples)
+    assert (set(column(records, "zone")), summary["state"]) == ({"D"}, "changed")
+    assert "machine nearby" in summary["findings"][0]["evidence"]
