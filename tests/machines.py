@@ -29,6 +29,18 @@ def judge(samples, machine=MACHINE, memory=None, form=FORMAT, monitor=None, tach
     return monitor.feed(form) + monitor.feed(Block(np.asarray(samples, np.float32), tacho)) + monitor.end()
 
 
+def snapshots(count, turns=2.6, **options):
+    """With signal left out between them."""
+    length = int(turns * 60 / RPM * FORMAT.rate_hz)
+    step = length + 377
+    samples = sound(count * step / FORMAT.rate_hz + 0.01, **options)
+    return [samples[number * step :][:length].copy() for number in range(count)]
+
+
+def in_sequence(monitor, recordings):
+    return [record for each in recordings for record in judge(each, monitor=monitor)]
+
+
 def learn(samples, machine=MACHINE, memory=None, form=FORMAT, **options):
     return actions.learn(model(), memory or Memory(), [("test", machine, [form, Block(samples)])], **options)[
         0

@@ -37,9 +37,10 @@ def learn(
 ) -> tuple[Memory, list[Record]]:
     """Adds the sources to the baseline: all of them, or none."""
     call = LearnCall(model, memory, worn)
+    intake = None
     for source, machine, items in sources:
         known = memory.setup.completing(machine) if memory.setup and memory.bands else machine
-        call.take(Intake(source, known), items)
+        call.take(intake := Intake(source, known, intake), items)
     return call.finish(), call.records
 
 

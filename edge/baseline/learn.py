@@ -77,10 +77,10 @@ class LearnCall:
 
     def _windows(self, intake: Intake, items: Iterable[Item]) -> Iterator[Window]:
         for item in items:
-            if isinstance(item, Gap | Notice):
+            yield from intake.feed(item)
+            if isinstance(item, Notice) or (isinstance(item, Gap) and not intake.between_blocks):
                 name = "gap" if isinstance(item, Gap) else item.event
                 self.records.append(event(intake.source, intake.now_s, name, item.reason))
-            yield from intake.feed(item)
         yield from intake.finish()
 
     def _observe(self, intake: Intake, window: Window) -> str | None:

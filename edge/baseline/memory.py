@@ -89,6 +89,8 @@ class Memory:
     drafts: tuple[Draft, ...] = ()
     accepted: tuple[AcceptedVelocity, ...] = ()
     confirmations: tuple[Confirmation, ...] = ()  # the oldest first
+    pool: tuple[Clip, ...] = ()  # the latest short snapshots
+    settled_db: tuple[tuple[float, float], ...] = ()  # their usual overall level, after each band's speed
 
     @property
     def standing(self) -> list[Condition]:
@@ -142,7 +144,7 @@ class Memory:
 
     def without_verdicts(self) -> Memory:
         """For a recording that is judged on its own: what was learned, without what is standing."""
-        return replace(self, conditions=(), change=None, drafts=())
+        return replace(self, conditions=(), change=None, drafts=(), pool=())
 
     def to_parts(self) -> dict[str, bytes]:
         return _CODEC.pack(self)

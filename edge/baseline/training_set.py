@@ -16,6 +16,7 @@ from edge.baseline.healthy_spectrum import HealthySpectrum
 from edge.baseline.retrain import Examples, objection, retrain
 from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Floats
+from edge.dsp.windows import LEAST_TURNS
 from edge.model.bundle import Model
 from edge.model.head import Head
 
@@ -132,6 +133,8 @@ class TrainingSet:
 
     def _head(self, healthy: Healthy, conditions: list[Floats]) -> tuple[Head | None, str | None]:
         model = self._model
+        if self.clips[-1].revolutions < LEAST_TURNS * 0.75:  # one snapshot hides what a pool of them shows
+            return None, None
         bank = model.front_end.synthetic((clip.analyse(self.top_hz) for clip in self.clips), healthy)
         if bank is None:
             return None, None

@@ -8,8 +8,10 @@ from dataclasses import dataclass, replace
 from edge.baseline.bands import Band
 from edge.baseline.healthy import Healthy
 from edge.detectors.finding import Finding, Indicator
+from edge.detectors.impacts import plain_damage, unplaced_impacts
 from edge.detectors.observation import Observation
 from edge.dsp.analysis import Analysis
+from edge.indicators.snapshots import resolves_lines
 from edge.model.bundle import Model
 from edge.model.front_end import Damage
 from edge.model.head import Head
@@ -59,6 +61,9 @@ def _verdict(
 ) -> BearingVerdict:
     reading = model.front_end.read(analysis, healthy)
     embedded = model.extract(reading.features)
+    score = scored_against.score_ods(reading.drift(embedded)) if scored_against else None
+    if not resolves_lines(analysis):
+        return _of_impacts(model, analysis, healthy, score)
     rows = head.probabilities(embedded)
     odds = dict(zip(model.labels, reading.pool(rows).tolist(), strict=True))
     belief = 1 - odds["normal"]
@@ -70,8 +75,20 @@ def _verdict(
     if said.label != "normal" and not damage:  # a class of the user's own, or a recipe that measures no line
         sentence = ". ".join(said.evidence) or f"The model finds {said.label!r}"
         damage = (Damage("bearing" if said.label == "unlocated" else said.label, None, sentence),)
-    score = scored_against.score_ods(reading.drift(embedded)) if scored_against else None
     return BearingVerdict(said.label, odds, said.evidence, said.fault_db, belief, damage, said.faint, score)
+
+
+def _of_impacts(
+    model: Model, analysis: Analysis, healthy: Healthy | None, score_ods: float | None
+) -> BearingVerdict:
+    odds = dict.fromkeys(model.labels, 0.0)
+    if (damage := plain_damage(analysis, healthy)) is None:
+        doubts = [] if healthy else unplaced_impacts(analysis)
+        return BearingVerdict("normal", odds | {"normal": 1.0}, doubts, None, 0.0, (), False, score_ods)
+    label = "unlocated" if damage.kind == "bearing" else damage.kind
+    return BearingVerdict(
+        label, odds | {label: 1.0}, [damage.evidence], damage.db, 1.0, (damage,), False, score_ods
+    )
 
 
 def detect(seen: Observation) -> Iterator[Finding]:

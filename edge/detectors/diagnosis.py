@@ -12,6 +12,7 @@ from edge.detectors import bearing, belt, electrical, gear, level, shaft, unexpl
 from edge.detectors.finding import Finding, gravest_first
 from edge.detectors.observation import Observation
 from edge.dsp.analysis import Analysis
+from edge.indicators.snapshots import resolves_lines
 from edge.model.bundle import Model
 from firmware_bridge.stream import Unit
 
@@ -53,7 +54,7 @@ class Diagnosis:
         analysis = self.analysis
         if self.label != "normal" or analysis.source in ("measured", "estimated", "tachometer"):
             return False
-        if analysis.envelopes.families:
+        if analysis.envelopes.families or not resolves_lines(analysis):
             return False
         usual = self.band.reference.impulsiveness if self.band else 0.0
         return (
@@ -74,7 +75,7 @@ def diagnose(
     apart = distance(analysis, band, in_band) if band else None
     verdict = bearing.judge(model, analysis, band)
     seen = Observation(analysis, unit, band, in_band, apart, verdict, elsewhere)
-    for detector in DETECTORS:
+    for detector in DETECTORS if resolves_lines(analysis) else (bearing.detect, level.detect):
         if findings := tuple(detector(seen)):
             seen = replace(seen, findings=seen.findings + findings)
     findings = gravest_first(seen.findings)

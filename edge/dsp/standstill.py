@@ -8,8 +8,11 @@ import numpy as np
 
 from edge.dsp.analysis import Analysis
 from edge.dsp.envelope import DIRECT, PLAIN_SUM, WHITE_SUM
+from edge.dsp.spectrum import LEVEL_EDGES
 from edge.dsp.speed_evidence import near_mains
+from edge.dsp.windows import RESOLVING_TURNS
 from edge.indicators.levels import M_S2_PER_UNIT
+from edge.indicators.snapshots import Pooled, pooled_levels_db
 from edge.machine.components import Machine
 from firmware_bridge.stream import Unit
 
@@ -21,6 +24,8 @@ _STILL_M_S2 = 0.02
 _BRISK_HZ = 7.0  # no shaft turns this fast that quietly
 _STILL_DROP_DB = 20.0
 _RESONANCE_DB = 3.5
+_SCATTER_DB = 8.0  # a floor from one bin scatters by 5.6
+_IMPACTS = 0.45  # impulsiveness, where their lines are still to be pooled
 _LINE = 25.0
 _TURNING = 5.0  # clarity
 
@@ -34,13 +39,15 @@ class AtSpeed(Protocol):
     def shaft_hz(self) -> float: ...
     @property
     def source(self) -> str | None: ...
+    @property
+    def revolutions(self) -> float: ...
 
 
 def shows_stated_speed(signal: AtSpeed) -> bool:
-    """True also where no speed was stated, as nothing can then be missing."""
+    """True also where nothing can be missing: no speed was stated, or the signal is too short for one."""
     machine = signal.machine
     stated = machine.rpm_range or (machine.rpm and (machine.rpm, machine.rpm))
-    if not stated or signal.source == "tachometer":
+    if not stated or signal.source == "tachometer" or signal.revolutions < RESOLVING_TURNS:
         return True
     low_rpm, high_rpm = stated[0] * (1 - _STATED_TOLERANCE), stated[1] * (1 + _STATED_TOLERANCE)
     return signal.source == "measured" and low_rpm <= 60 * signal.shaft_hz <= high_rpm
@@ -60,6 +67,7 @@ def standstill(analysis: Analysis, unit: Unit | None, drop_db: float = 0.0) -> s
         return f"the machine stands still, or the sensor is not on it: it vibrates by only {rms:.2g} m/s2"
     if rms is None or rms < _NOISIEST_SENSOR_M_S2:
         only_noise = (rms is not None and rms < _STILL_M_S2) or not _rings(analysis)
+        only_noise &= not (isinstance(analysis, Pooled) and analysis.impulsiveness > _IMPACTS)
         if only_noise and not _turns(analysis) and not _has_lines(analysis, [PLAIN_SUM, WHITE_SUM, DIRECT]):
             return (
                 "the machine stands still, or the sensor is not on it: "
@@ -78,11 +86,14 @@ def _turns(analysis: Analysis) -> bool:
 
 def _rings(analysis: Analysis) -> bool:
     """A structure has resonances and tones. A sensor's own noise is flat, or only slopes."""
-    floor_db, whole_db = analysis.spectrum.levels_db[:, 1:]
-    valleys_db = np.maximum(np.minimum.accumulate(floor_db), np.minimum.accumulate(floor_db[::-1])[::-1])
-    return bool(
-        (floor_db - valleys_db).max() > _RESONANCE_DB or (whole_db - floor_db)[6:].max() > _RESONANCE_DB
-    )
+    floor_db, whole_db = pooled_levels_db(analysis)[:, 1:]
+    chance_db = np.zeros_like(floor_db)
+    if isinstance(analysis, Pooled):  # a snapshot's narrow bands have few bins, and scatter
+        bins = np.diff(LEVEL_EDGES)[1:] * analysis.spectrum.power.size * len(analysis.snapshots)
+        chance_db += _SCATTER_DB / np.sqrt(bins)
+    high_db, low_db = floor_db + chance_db, floor_db - chance_db
+    valleys_db = np.maximum(np.minimum.accumulate(high_db), np.minimum.accumulate(high_db[::-1])[::-1])
+    return bool((low_db - valleys_db).max() > _RESONANCE_DB or (whole_db - high_db)[6:].max() > _RESONANCE_DB)
 
 
 def _has_lines(analysis: Analysis, views: list[int]) -> bool:
@@ -90,4 +101,4 @@ def _has_lines(analysis: Analysis, views: list[int]) -> bool:
     envelopes = analysis.envelopes
     columns = np.flatnonzero(envelopes.lines[views].max(0) > _LINE)
     hz = columns[columns > 0.3 * analysis.revolutions] * envelopes.bin_hz
-    return not near_mains(hz, 6 * envelopes.bin_hz).all()
+    return not near_mains(hz, (1.5 if isinstance(analysis, Pooled) else 6) * envelopes.bin_hz).all()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 
 import numpy as np
@@ -15,6 +15,9 @@ from firmware_bridge.stream import Block
 
 FULL_TURNS, FULL_S = 64, 2.0
 LEAST_TURNS, LEAST_BLIND_S = 16, 0.8
+SNAPSHOT_TURNS, SNAPSHOT_BLIND_S = 2, 0.08
+RESOLVING_TURNS = 7.5  # in fewer, a line runs into its sidebands
+_FEWEST_SAMPLES, _FEWEST_IN_SNAPSHOT = 256, 128
 # Judging and learning a window take 17 times its memory. One with more values shrinks, to half at most.
 _ROOMY_VALUES = 250_000
 
@@ -28,6 +31,12 @@ def window_seconds(machine: Machine) -> tuple[float, float]:
     if machine.rpm:
         return max(FULL_S, FULL_TURNS * 60 / machine.rpm), LEAST_TURNS * 60 / machine.rpm
     return FULL_S, LEAST_BLIND_S
+
+
+def snapshot_seconds(machine: Machine) -> float:
+    """The length of the shortest snapshot that gets levels and a state."""
+    known = machine.rpm or machine.rpm_range
+    return window_seconds(machine)[1] * SNAPSHOT_TURNS / LEAST_TURNS if known else SNAPSHOT_BLIND_S
 
 
 def _keep_memory(values: int) -> None:
@@ -44,6 +53,7 @@ class Window:
     rate_hz: float
     samples: Floats  # (axes, samples)
     tacho: Floats | None
+    short: bool = False  # a snapshot that is too short for a verdict by itself
 
     @property
     def seconds(self) -> float:
@@ -65,7 +75,8 @@ class Windower:
         full_s = min(full_s, max(roomy_s, full_s / 2, FULL_S, 2 * least_s))
         self._full = fft.prev_fast_len(int(full_s * self._rate_hz))
         _keep_memory(12 * self._full * self._axes)
-        self._least = max(int(0.99 * least_s * self._rate_hz), 256)
+        self._least = max(int(0.99 * least_s * self._rate_hz), _FEWEST_SAMPLES)
+        self._least_short = max(int(0.99 * snapshot_seconds(machine) * self._rate_hz), _FEWEST_IN_SNAPSHOT)
 
     @property
     def seconds(self) -> float:
@@ -81,10 +92,15 @@ class Windower:
         while self._held >= self._full:
             yield self._cut(self._full)
 
-    def finish(self) -> Iterator[Window]:
-        """A short window is less sure than a full one, so after full ones a tail must be nearly as long."""
+    def finish(self, snapshot: bool = False) -> Iterator[Window]:
+        """A short window is less sure than a full one, so after full ones a tail must be nearly as long.
+
+        `snapshot` says that the samples are all that was meant to be taken, and no piece of a broken stream.
+        """
         if self._held >= max(self._least, self._full * 3 // 4 if self._given else 0):
             yield self._cut(fft.prev_fast_len(self._held))
+        elif snapshot and not self._given and self._held >= self._least_short:
+            yield replace(self._cut(fft.prev_fast_len(self._held)), short=True)
 
     def _cut(self, length: int) -> Window:
         samples = np.empty((self._blocks[0].samples.shape[1], length), np.float32)

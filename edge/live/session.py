@@ -12,7 +12,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 
 from edge.live.duration import first_seconds
-from edge.live.inputs import BETWEEN_SNAPSHOTS, Input, check_input, open_input, point_name, rest_s
+from edge.live.inputs import Input, check_input, open_input, point_name, rest_s
 from edge.live.outage import Outage
 from edge.live.plant import Plant
 from edge.model.bundle import Model
@@ -138,8 +138,6 @@ class Session:
         self._monitor.now = time.time()
         with _TURNS:
             records = self._monitor.feed(item)
-        if item is BETWEEN_SNAPSHOTS:  # nothing was lost, so there is nothing to tell
-            records = [each for each in records if each["type"] != "event" or each["event"] != "gap"]
         self._report(records)
 
     def _feed_side_channels(self) -> None:

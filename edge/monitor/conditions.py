@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
-from math import log10
+from math import inf, log10
 
 from edge.baseline.bands import BAND_WIDTH
 from edge.baseline.condition import ZONED_KINDS, Condition, is_bearing_damage, rank
@@ -13,6 +13,8 @@ from edge.baseline.distance import overall_db
 from edge.baseline.drift import FAR_SCORE
 from edge.detectors.diagnosis import Diagnosis
 from edge.detectors.finding import GRADES, Finding, Indicator
+from edge.detectors.level import ALARM_DB
+from edge.monitor import settled_level
 from edge.monitor.life import Trigger, after
 from edge.monitor.outlook import DANGER_GROWTH_DB, History, Reading, extended
 from edge.records import Event, Grade
@@ -39,8 +41,9 @@ def observe(
     in_zone_d: bool,
     now: float | None,
     velocity_mm_s: float | None = None,
+    settled_db: float | None = None,
 ) -> tuple[Conditions, list[Event]]:
-    """The conditions after one more window with a verdict."""
+    """The conditions after one more window with a verdict. `settled_db` is as in `settled_level`."""
     if not (conditions or diagnosis.findings):
         return conditions, []
     findings = {(each.kind, each.part): each for each in reversed(diagnosis.findings)}
@@ -50,7 +53,7 @@ def observe(
     growth = {key: _growth(each, diagnosis, in_zone_d) for key, each in known.items() if key in findings}
     if now is not None:
         for key, finding in findings.items():
-            history = _history(known[key], finding, diagnosis, now, velocity_mm_s)
+            history = _history(known[key], finding, diagnosis, now, velocity_mm_s, settled_db)
             known[key] = replace(known[key], history=history)
     counted = [_counted(each, findings.get(key), growth.get(key), diagnosis) for key, each in known.items()]
     events: list[Event] = []
@@ -111,7 +114,12 @@ def _counted(
 
 
 def _history(
-    condition: Condition, finding: Finding, diagnosis: Diagnosis, now: float, velocity_mm_s: float | None
+    condition: Condition,
+    finding: Finding,
+    diagnosis: Diagnosis,
+    now: float,
+    velocity_mm_s: float | None,
+    settled_db: float | None,
 ) -> History:
     """With this window's distance from each limit of `_growth`, or from those that grade a zoned kind."""
     indicator, history = next(iter(finding.indicators), None), condition.history
@@ -119,16 +127,29 @@ def _history(
     if history and (indicator and indicator.name) != (condition.indicator and condition.indicator.name):
         step_db = size_db - history[-1].size_db  # a change of measure is no growth
         history = tuple(each._replace(size_db=each.size_db + step_db) for each in history)
-    level_db: float | None = round(overall_db(diagnosis.analysis), 2)
-    rise_db = diagnosis.distance.rise_db if diagnosis.distance else None
-    if condition.kind in ZONED_KINDS:
-        level_db, rise_db = None, indicator.rise_db if indicator and velocity_mm_s is None else None
     limit_mm_s = diagnosis.analysis.machine.zone_limits_mm_s[-1]
     margins_db = (
-        None if rise_db is None else round(_DANGER_RISE_DB - float(rise_db), 2),
-        round(20 * log10(limit_mm_s / velocity_mm_s), 2) if velocity_mm_s else None,
+        _rise_margin_db(finding, diagnosis, settled_db, velocity_mm_s is not None),
+        20 * log10(limit_mm_s / velocity_mm_s) if velocity_mm_s else None,
     )
-    return extended(history, Reading(now, 1, round(size_db, 2), level_db, *margins_db))
+    level_db = None if finding.kind in ZONED_KINDS else overall_db(diagnosis.analysis)
+    figures = (db and round(float(db), 2) for db in (level_db, *margins_db))
+    return extended(history, Reading(now, 1, round(size_db, 2), *figures))
+
+
+def _rise_margin_db(
+    finding: Finding, diagnosis: Diagnosis, settled_db: float | None, has_zones: bool
+) -> float | None:
+    own_db = finding.indicators[0].rise_db if finding.indicators else None
+    if finding.kind in ZONED_KINDS:
+        return None if has_zones or own_db is None else _DANGER_RISE_DB - own_db
+    if diagnosis.distance is None:
+        return None
+    over_db = -inf if settled_db is None else overall_db(diagnosis.analysis) - settled_db
+    margin_db = _DANGER_RISE_DB - diagnosis.distance.rise_db
+    if finding.severity == "watch":  # it must be a warning before a band's rise makes it a danger
+        margin_db = max(margin_db, min(ALARM_DB - (own_db or 0), settled_level.WARNING_DB - over_db))
+    return min(margin_db, settled_level.DANGER_DB - over_db)
 
 
 def _in_db(indicator: Indicator) -> float:

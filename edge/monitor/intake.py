@@ -8,18 +8,33 @@ from functools import partial
 
 from edge.dsp import quality
 from edge.dsp.analysis import Analysis, analyse, analysed_top_hz
+from edge.dsp.arrays import Floats
+from edge.dsp.order_tracking import read_tachometer
 from edge.dsp.spectrum import Spectrum
 from edge.dsp.speed import Candidate
-from edge.dsp.windows import FULL_S, Window, Windower, window_seconds
+from edge.dsp.windows import (
+    FULL_S,
+    LEAST_TURNS,
+    SNAPSHOT_TURNS,
+    Window,
+    Windower,
+    snapshot_seconds,
+    window_seconds,
+)
 from edge.indicators.levels import M_S2_PER_UNIT, Levels, velocity_mm_s
 from edge.indicators.settling import settled
+from edge.indicators.snapshots import Pool, resolves_lines
 from edge.indicators.velocity import SLOW_LOW_HZ, band_start_hz, misses_the_shaft
 from edge.machine.components import RATE_LIMITS_HZ, RPM_LIMITS, Machine
 from edge.records import Event, State
 from firmware_bridge.errors import UserError
-from firmware_bridge.stream import Block, Format, Gap, Item, Speed, Unit
+from firmware_bridge.lines.buffers import ROW_END
+from firmware_bridge.pauses import BLOCK_END
+from firmware_bridge.stream import SNAPSHOT_END, Block, Format, Gap, Item, Speed, Unit
 
 _SEARCH_EVERY = 8  # windows
+_PAUSES = (SNAPSHOT_END, BLOCK_END, ROW_END)  # told by their reason, as a recording keeps no more of a gap
+_EQUAL, _WIDE = 0.002, 1.2
 _USUAL_BPFI = 5.4
 _NO_TILT_G = 8.0  # gravity and an amplifier's offset come to less
 _RUNNING_M_S2 = 2.0  # RMS; no neighbour shakes a standing machine so
@@ -45,7 +60,10 @@ _RUNS_ANYWAY = Event(
 
 @dataclass(frozen=True)
 class Measurement:
-    """`analysis` is None exactly where `state` and `reason` say why there can be no verdict."""
+    """`analysis` is None exactly where `state` and `reason` say why there can be no verdict.
+
+    A `reason` beside an analysis says why snapshots allow no label yet, though their levels count.
+    """
 
     analysis: Analysis | None = None
     state: State | None = None
@@ -61,13 +79,19 @@ class Measurement:
 class Intake:
     """For one source."""
 
-    def __init__(self, source: str, machine: Machine) -> None:
+    def __init__(self, source: str, machine: Machine, before: Intake | None = None) -> None:
+        """`before` is that of the same point's previous source, whose speed and snapshots still count."""
         self.source, self.machine = source, machine
+        self.pool: Pool = before.pool if before else Pool()
+        self.between_blocks = False  # whether the latest gap was a pause of the sensor's, and no loss
         self.format: Format | None = None
         self._windower: Windower | None = None
         self._stated, self._driven = machine, True
         self._longest_s = 0.0  # without a gap
-        self._speeds: list[Candidate] = []  # since the last full search
+        self._intact = True  # no loss has cut off the start of this stretch
+        self._previous_s = 0.0  # the length of the last stretch between gaps
+        # Those since the last full search.
+        self._speeds: list[Candidate] = before._speeds if before and before._stated == machine else []
 
     @property
     def now_s(self) -> float:
@@ -77,7 +101,10 @@ class Intake:
         if isinstance(item, Block) and self._windower:
             yield from self._windower.feed(item)
         elif isinstance(item, Gap) or (isinstance(item, Format) and item != self.format):
-            yield from self.finish()
+            pause = isinstance(item, Gap) and item.reason in _PAUSES
+            yield from self._end_stretch(pause and self._intact)
+            self.between_blocks |= pause
+            self._intact = self.between_blocks or isinstance(item, Format)
             if isinstance(item, Format):
                 self.format = self._checked(item)
             if self.format:
@@ -93,20 +120,39 @@ class Intake:
                 self._windower.fit(self.machine)
 
     def finish(self) -> Iterator[Window]:
+        """A source without any gap is one snapshot. After a gap, its end may cut a block short."""
+        return self._end_stretch(not self._longest_s)
+
+    def _end_stretch(self, whole: bool) -> Iterator[Window]:
+        """A sketch with a clock shows its blocks only by their equal lengths."""
         if self._windower:
-            self._longest_s = max(self._longest_s, self._windower.seconds)
-            yield from self._windower.finish()
+            seconds = self._windower.seconds
+            equal = abs(seconds - self._previous_s) < _EQUAL * seconds
+            self.between_blocks = whole or (equal and seconds < window_seconds(self.machine)[1])
+            self._longest_s, self._previous_s = max(self._longest_s, seconds), seconds or self._previous_s
+            yield from self._windower.finish(snapshot=self.between_blocks)
 
     def why_no_window(self) -> str:
-        least_s = window_seconds(self.machine)[1]
-        what = "16 revolutions" if self.machine.rpm or self.machine.rpm_range else "without a known speed"
-        check = ", or check that --rpm is in turns a minute" if least_s > FULL_S else ""
+        least_s, turns = snapshot_seconds(self.machine), SNAPSHOT_TURNS
+        if self._longest_s >= least_s:  # pieces of a broken stream, and no snapshots
+            least_s, turns = window_seconds(self.machine)[1], LEAST_TURNS
+        what = (
+            f"{turns} revolutions" if self.machine.rpm or self.machine.rpm_range else "without a known speed"
+        )
+        check = (
+            ", or check that --rpm is in turns a minute" if window_seconds(self.machine)[1] > FULL_S else ""
+        )
         return (
             f"too short to judge: {self._longest_s:.3g} s of signal without a gap, "
             f"and a verdict needs {least_s:.2g} s ({what}). Record for longer{check}"
         )
 
     def why_gaps_prevent(self) -> str:
+        if self.between_blocks:
+            return (
+                f"the sensor's blocks last {self._previous_s:.2g} s, and must last "
+                f"{snapshot_seconds(self.machine):.2g} s to be judged: make them longer, or lower the rate"
+            )
         return (
             f"the signal has gaps so often that no stretch lasts the {window_seconds(self.machine)[1]:.2g} s "
             "that a verdict needs: mend the link, or make the sensor send longer blocks"
@@ -148,19 +194,7 @@ class Intake:
             )
         if not runs:
             return measurement(state="stopped", reason="the drive reports that the machine stands still")
-        last = self._speeds[0] if self._speeds else None
-        analysis = analyse(
-            checked.centred,
-            window.rate_hz,
-            self.machine,
-            top_hz=top_hz,
-            tacho=window.tacho,
-            familiar_hz=familiar_hz,
-            last=last,
-        )
-        self._speeds.append(Candidate(analysis.shaft_hz, analysis.clarity))
-        if len(self._speeds) >= _SEARCH_EVERY or abs(analysis.shaft_hz / self._speeds[0].shaft_hz - 1) > 0.02:
-            self._speeds.clear()
+        analysis = self._analyse(checked.centred, window, top_hz or self.top_hz, familiar_hz)
         known_hz = analysis.shaft_hz if analysis.source else slowest_hz or None
         if unit and misses_the_shaft(self.machine, known_hz):
             measurement = partial(measurement, events=(*events, _BELOW_THE_BAND))
@@ -170,9 +204,42 @@ class Intake:
             measurement = partial(measurement, velocity_mm_s=mm_s, zoned_unit=unit)
         if analysis.unsteady:
             return measurement(state="speed_unstable", reason="the speed changes too unevenly to be followed")
+        span = analysis.machine.rpm_range
+        if span and span[1] > _WIDE * span[0] and not resolves_lines(analysis):
+            reason = (
+                "the snapshots are too short to show the speed, on which their level depends: "
+                "give --rpm or the drive's speed, or make them longer"
+            )
+            return measurement(state="speed_unstable", reason=reason)
         if self.machine.rpm_range and analysis.source and (reason := self._too_slow(analysis.shaft_hz)):
             return measurement(state="sensor_fault", reason=reason)
-        return measurement(analysis=settled(analysis))
+        return measurement(analysis=settled(analysis) if resolves_lines(analysis) else analysis)
+
+    def _analyse(
+        self, centred: Floats, window: Window, top_hz: float, familiar_hz: Sequence[float]
+    ) -> Analysis:
+        machine = self.machine
+        if window.short:
+            pulses = window.tacho
+            if pulses is not None and (
+                counted := read_tachometer(pulses, machine.tacho_pulses, window.rate_hz)
+            ):
+                machine = replace(machine, rpm=60 * counted[0], rpm_range=None)
+            return self.pool.analyse(centred, window.rate_hz, top_hz, machine, familiar_hz)
+        self.pool.clips = ()
+        analysis = analyse(
+            centred,
+            window.rate_hz,
+            self.machine,
+            top_hz=top_hz,
+            tacho=window.tacho,
+            familiar_hz=familiar_hz,
+            last=self._speeds[0] if self._speeds else None,
+        )
+        self._speeds.append(Candidate(analysis.shaft_hz, analysis.clarity))
+        if len(self._speeds) >= _SEARCH_EVERY or abs(analysis.shaft_hz / self._speeds[0].shaft_hz - 1) > 0.02:
+            self._speeds.clear()
+        return analysis
 
     def _too_slow(self, shaft_hz: float) -> str | None:
         impacts_hz = shaft_hz * max((bearing.bpfi for bearing in self.machine.bearings), default=_USUAL_BPFI)

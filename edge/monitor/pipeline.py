@@ -19,12 +19,13 @@ from edge.dsp.windows import Window
 from edge.indicators.levels import zone
 from edge.machine.components import Machine
 from edge.model.bundle import Model
-from edge.monitor import conditions
+from edge.monitor import conditions, settled_level
 from edge.monitor.advice import advice, other_speed
 from edge.monitor.baseline_choice import StartWatch, why_stopped
 from edge.monitor.intake import Intake, Measurement
 from edge.monitor.level_events import LevelEvents
 from edge.monitor.remarks import Remarks
+from edge.monitor.snapshots import snapshot_advice, why_undecided
 from edge.monitor.summary import Tally
 from edge.monitor.velocity import graded
 from edge.records import DatedBy, Event, Record, State, WindowRecord, event
@@ -50,6 +51,7 @@ class Monitor:
         self._start_watch = StartWatch()
         self._misfit: str | None = None  # why the stored baseline is out of use
         self._last_hz: float | None = None
+        self._intake = Intake("", Machine())
         self.begin("", Machine())
 
     def begin(self, source: str, machine: Machine, time: float | None = None) -> None:
@@ -60,7 +62,10 @@ class Monitor:
         self._began = time
         if self._current.setup and self._current.bands:
             machine = self._current.setup.completing(machine)
-        self._intake, self._tally = Intake(source, machine), Tally()
+        self._intake, self._tally = (
+            Intake(source, machine, self._intake),
+            Tally(continues=bool(self._current.pool)),
+        )
         self._other_shafts = OtherShafts(self._model)
         self._silent_s = self._recorded_s = 0.0
         self._second_look_in = 0
@@ -72,7 +77,8 @@ class Monitor:
             self._silent_s, self._recorded_s = 0.0, self._intake.now_s
             records += self._judge(window)
         if isinstance(item, Gap):
-            records.append(event(self._intake.source, before_s, "gap", item.reason))
+            if not self._intake.between_blocks:
+                records.append(event(self._intake.source, before_s, "gap", item.reason))
             if before_s >= self._recorded_s + SILENT_S:
                 self._recorded_s = before_s
                 broken = Measurement(state="sensor_fault", reason=self._intake.why_gaps_prevent())
@@ -133,13 +139,26 @@ class Monitor:
             self._keep(memory)
             remarks += rebuilt
 
+        self._intake.pool.clips = memory.pool
         measurement, diagnosis = self._examine(window, use_baseline=not self._misfit, events=remarks)
+        # Without a baseline, only pooled snapshots may show that a quiet machine runs.
+        if (diagnosis or not memory.bands) and self._intake.pool.clips != memory.pool:
+            self._keep(replace(self._current, pool=self._intake.pool.clips))
+        settled_db = None
+        if diagnosis and window.short:
+            remarks += snapshot_advice(diagnosis.analysis)
+            if (settled_db := settled_level.settled_db(diagnosis, self._current)) is not None:
+                diagnosis = settled_level.with_rise(diagnosis, self._current, settled_db)
+                self._keep(settled_level.followed(diagnosis, self._current, settled_db))
+            measurement = replace(measurement, reason=why_undecided(diagnosis))
         events = self._remarks.news(remarks)
         in_zone_d = False
         if diagnosis:
             diagnosis, rough = graded(diagnosis, measurement.velocity_mm_s, memory)
             in_zone_d = rough == "D"
-            events += self._follow(measurement, diagnosis, in_zone_d, None if self._misfit else setup)
+            events += self._follow(
+                measurement, diagnosis, in_zone_d, settled_db, None if self._misfit else setup
+            )
         elif measurement.clipped and measurement.levels:
             events += self._follow_clipping(measurement.levels.rms)
         record = self._record(window.t, window.seconds, measurement, diagnosis, in_zone_d)
@@ -166,7 +185,7 @@ class Monitor:
         if analysis is None:
             return measurement, None
         band = memory.nearest(analysis.shaft_hz)
-        elsewhere = self._other_shafts.findings(analysis, band, window.t)
+        elsewhere = () if window.short else self._other_shafts.findings(analysis, band, window.t)
         diagnosis = self._against(analysis, band, measurement.zoned_unit, elsewhere, events)
         provisional = diagnosis.band is not None and diagnosis.band.stage == "provisional"
         if provisional and self._start_watch.has_started(diagnosis, memory):
@@ -240,13 +259,18 @@ class Monitor:
         return band.reference.top_hz if band and band.reference.top_hz <= SAME_BANDWIDTH * own_hz else own_hz
 
     def _follow(
-        self, measurement: Measurement, diagnosis: Diagnosis, in_zone_d: bool, setup: Setup | None
+        self,
+        measurement: Measurement,
+        diagnosis: Diagnosis,
+        in_zone_d: bool,
+        settled_db: float | None,
+        setup: Setup | None,
     ) -> list[Event]:
         """Alarm, levels and learning. `setup` is None where the stored baseline does not fit."""
         assert measurement.levels is not None
         memory, learning = self._current, self.memory is not None and setup is not None
         following, events = conditions.observe(
-            memory.conditions, diagnosis, in_zone_d, self.now, measurement.velocity_mm_s
+            memory.conditions, diagnosis, in_zone_d, self.now, measurement.velocity_mm_s, settled_db
         )
         if following is not memory.conditions:
             memory = replace(memory, conditions=following)
@@ -286,7 +310,8 @@ class Monitor:
     ) -> WindowRecord:
         memory, levels, form = self._current, measurement.levels, self._intake.format
         progress = self._learner.progress if diagnosis else None
-        state: State = "ok" if progress is None else "learning"
+        undecided = diagnosis is not None and measurement.reason is not None
+        state: State = "learning" if progress is not None or (undecided and not memory.bands) else "ok"
         if memory.alarm:
             state = "alarm"
         elif measurement.state:
@@ -301,9 +326,9 @@ class Monitor:
             source=self._intake.source,
             t=round(t, 3),
             seconds=round(seconds, 4),
-            label=diagnosis.label if diagnosis else None,
+            label=diagnosis.label if diagnosis and not undecided else None,
             probabilities={label: round(p, 4) for label, p in diagnosis.probabilities.items()}
-            if diagnosis
+            if diagnosis and not undecided
             else {},
             state=state,
             severity=memory.severity,

@@ -20,7 +20,9 @@ _NAMED_SHARE = 1 / 3
 class Tally:
     """For one source. One that is too short to show persistence is judged by what half its windows show."""
 
-    def __init__(self) -> None:
+    def __init__(self, continues: bool = False) -> None:
+        """Not so where it `continues` a series of short snapshots, one of which may hold a mere knock."""
+        self._continues = continues
         self._windows = self._verdicts = self._damaged = self._far = 0
         self._last: WindowRecord | None = None
         self._plain: WindowRecord | None = None  # the latest with a plain bearing fault
@@ -34,9 +36,15 @@ class Tally:
     def add(self, record: WindowRecord, plain: bool) -> None:
         self._windows += 1
         self._last = record
-        if (label := record["label"]) is None:
+        label = record["label"]
+        if label is None and not record["findings"]:
             return
         self._verdicts += 1
+        for key, finding in {(each["kind"], each["part"]): each for each in record["findings"][::-1]}.items():
+            self._ranks.setdefault(key, Counter())[rank(finding["severity"])] += 1
+            self._findings[key, rank(finding["severity"])] = finding
+        if label is None:
+            return
         if plain:
             if self._plain_at == self._verdicts - 1:
                 self._plain_twice_at = self._verdicts
@@ -48,9 +56,6 @@ class Tally:
         if record["probabilities"][label] > clearest["probabilities"][label]:
             self._clearest[label] = record
         self._damaged += any(is_bearing_damage(each["kind"]) for each in record["findings"])
-        for key, finding in {(each["kind"], each["part"]): each for each in record["findings"][::-1]}.items():
-            self._ranks.setdefault(key, Counter())[rank(finding["severity"])] += 1
-            self._findings[key, rank(finding["severity"])] = finding
 
     def record(
         self, source: str, form: Format | None, why_empty: str, standing: Iterable[Condition]
@@ -63,7 +68,7 @@ class Tally:
         if outlooks:
             findings = [{**each, "outlook": outlooks.get((each["kind"], each["part"]))} for each in findings]
         state, severity = (last["state"], last["severity"]) if last else (None, None)
-        gravest = findings[0]["severity"] if findings else None
+        gravest = findings[0]["severity"] if findings and not self._continues else None
         if gravest and gravest != "watch":
             state, severity = "alarm", gravest
         elif gravest and state in ("ok", "learning"):

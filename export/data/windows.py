@@ -38,7 +38,7 @@ def surveys_of(source: Source, step: int = 1) -> Iterator[Analysis]:
         yield from intake.finish()
 
     for number, window in enumerate(windows()):
-        if number // step >= usable:
+        if number // step >= usable and not window.short:
             measurement = intake.observe(window)
             why_not = measurement.reason
             if measurement.analysis:

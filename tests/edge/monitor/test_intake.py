@@ -34,8 +34,8 @@ def test_a_rate_beyond_the_limits_is_refused(rate_hz):
 def test_16_revolutions_get_a_verdict_and_fewer_are_told_so():
     samples = sound(16 * 60 / RPM, faults={"outer": 0})
     assert (summary(samples)["label"], summary(samples)["state"]) == ("outer", "alarm")
-    short = summary(samples[:3000])
-    assert (short["label"], short["windows"]) == (None, 0)
+    short = summary(sound(0.25))
+    assert (short["label"], short["windows"]) == (None, 1)
     assert "too short" in short["reason"]
 
 
@@ -100,7 +100,7 @@ def test_wrapped_numbers_many_error_codes_and_pulses_are_no_diagnosis(spoil):
 def test_bursts_that_are_each_too_short_are_told_so_by_their_own_length():
     monitor = Monitor(model())
     monitor.begin("port", MACHINE)
-    for item in (FORMAT, *[Block(sound(0.3)), Gap(1, "lost")] * 3):
+    for item in (FORMAT, Block(sound(0.3)), Gap(1, "lost"), Block(sound(0.2)), Gap(1, "lost")):
         monitor.feed(item)
     assert "0.3 s of signal without a gap" in monitor.end()[-1]["reason"]
 

@@ -64,7 +64,8 @@ def test_a_baseline_that_cannot_apply_is_kept_and_the_state_is_not_ok():
 def test_gaps_that_leave_no_stretch_to_judge_become_a_sensor_fault():
     monitor = Monitor(model())
     monitor.begin("port", MACHINE)
-    items = [FORMAT, Block(sound(2.2)), *[Block(sound(0.25)), Gap(0.004, "lost")] * 44]
+    pieces = [Block(sound(0.2)), Gap(0.004, "lost"), Block(sound(0.3)), Gap(0.004, "lost")]
+    items = [FORMAT, Block(sound(2.2)), *pieces * 22]
     records = [record for item in items for record in monitor.feed(item)]
     assert column(records, "state") == ["ok", "sensor_fault", "sensor_fault"]
     assert "gaps so often" in monitor.end()[-1]["reason"]
