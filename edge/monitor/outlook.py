@@ -7,7 +7,7 @@ Many bearings fail abruptly, so there is one only where the readings follow such
 from __future__ import annotations
 
 from collections.abc import Iterable
-from math import sqrt
+from math import log, sqrt
 from typing import TYPE_CHECKING, NamedTuple
 
 from edge.records import OutlookRecord, Trend
@@ -17,10 +17,11 @@ if TYPE_CHECKING:
 
 DANGER_GROWTH_DB = 6.0  # overall, since the alarm arose
 _KEPT = 32
-_FEWEST, _FEWEST_TO_FORECAST = 4, 6
-_SIGNIFICANT, _STEADY = 3.0, 5.0  # a slope, in standard errors
+_FEWEST, _FEWEST_TO_FORECAST = 4, 8
+_SIGNIFICANT, _STEADY, _STRAIGHT = 3.0, 5.0, 60.0  # a slope, in standard errors
 _LEAST_CHANGE_DB = 1.0
-_SOONER, _LATER = 4.5, 2.0  # than the line says: damage more often speeds up than slows down
+_SOONER, _LATER, _WIDEST = 5.0, 1.6, 9.8  # damage more often speeds up than slows down
+_SLOWING = 0.85  # the later pace over the earlier, as chance makes it on a straight line
 _REACH = 3.0  # a line is extended by at most this many times its length
 _UNSEEN_WINDOWS = 10
 _ABRUPT = "A failure can still come without warning"
@@ -126,20 +127,35 @@ def _forecast(condition: Condition, trend: Trend) -> tuple[list[float] | None, s
         [(r.time, r.velocity_margin_db) for r in history if r.velocity_margin_db is not None],
     ]
     if hours := min(filter(None, map(_hours_left, margins)), default=None):
-        low, high = (float(f"{each:.3g}") for each in (hours / _SOONER, hours * _LATER))
-        return [low, high], "The range holds only if it goes on growing as it has. It can fail sooner"
-    why = "it does not head steadily for a limit" if trend == "rising" else "it shows no steady growth"
+        return [float(f"{each:.3g}") for each in hours], "The range holds only if it goes on growing as it has. It can fail sooner"
+    why = "its growth is uneven, slows down, or is far from any limit" if trend == "rising" else "it shows no steady growth"
     return None, f"No forecast is possible, as {why}. {_ABRUPT}"
 
 
-def _hours_left(margins: list[tuple[float, float]]) -> float | None:
-    line = _fit(margins) if len(margins) >= _FEWEST_TO_FORECAST else None
-    if line is None or line.db_per_hour >= 0 or not _moves(line, _STEADY):
+def _hours_left(margins: list[tuple[float, float]]) -> tuple[float, float] | None:
+    """At the pace of the later half of the time. Growth that slows down may level off, or may not."""
+    whole = _fit(margins)
+    if whole is None or whole.db_per_hour >= 0 or not _moves(whole, _STEADY):
+        return None
+    middle = (margins[0][0] + margins[-1][0]) / 2
+    earlier = _fit([each for each in margins if each[0] <= middle])
+    later = _fit([each for each in margins if each[0] >= middle])
+    allowed = _SLOWING if whole.errors >= _STRAIGHT else 1
+    if not (earlier and later) or later.db_per_hour >= min(allowed * earlier.db_per_hour, 0):
         return None
     # After a step the line lags behind, and would promise time that is not there.
     latest_db = sorted(db for _, db in margins[-3:])[1]
-    hours = min(line.latest_db, latest_db) / -line.db_per_hour
-    return hours if 0 < hours <= _REACH * line.hours else None
+    hours = min(later.latest_db, latest_db) / -later.db_per_hour
+    if not 0 < hours <= _REACH * whole.hours:
+        return None
+    # Damage feeds on itself: let the pace grow e-fold in as long again as it has been followed.
+    low = whole.hours * log(1 + hours / whole.hours) / _SOONER
+    high = min(_LATER * hours, _WIDEST * low)
+    # Near a limit, the scatter of the readings counts for more than their pace.
+    each_hours = [max(db, 0) / -later.db_per_hour for _, db in margins[-_FEWEST:]]
+    if hours < whole.hours / 2:
+        high = max(high, min(max(each_hours), _LATER * high))
+    return min(low, min(each_hours) / _SOONER), high
 
 
 def _moves(line: _Line, errors: float) -> bool:

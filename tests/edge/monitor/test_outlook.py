@@ -25,11 +25,11 @@ def after(sizes_db, step_s=3600, severity="warning"):
 
 
 @given(st.integers(0, 1000), st.integers(20, 300), st.sampled_from([10, 3600, 30 * 86_400]))
-def test_the_range_holds_the_time_that_steady_growth_takes(seed, count, step_s):
-    sizes_db = np.linspace(2, 12, count) + np.random.default_rng(seed).normal(0, 0.3, count)
+def test_the_range_holds_the_time_that_gathering_growth_takes(seed, count, step_s):
+    sizes_db = np.geomspace(6, 16, count) + np.random.default_rng(seed).normal(0, 0.15, count)
     said = outlook(after(sizes_db, step_s))
     low, high = said["hours_to_danger"]
-    assert low < 0.8 * (count - 1) * step_s / 3600 < high <= 10 * low
+    assert low < np.log(20 / 16) / np.log(16 / 6) * (count - 1) * step_s / 3600 < high <= 11 * low
     assert (said["trend"], said["since"]) == ("rising", START)
     assert said["growth_db"] == pytest.approx(10, abs=2)
 
@@ -48,6 +48,11 @@ def test_there_is_no_forecast_from_few_readings_for_a_fall_or_once_it_is_a_dange
     reached = outlook(after(np.linspace(5, 19, 30), severity="danger"))
     assert reached["hours_to_danger"] is None
     assert most_pressing([reached, outlook(after(np.linspace(5, 19, 30)))]) is reached
+
+
+def test_growth_that_levels_off_gets_no_forecast():
+    said = outlook(after(15 - 12 * np.exp(-np.linspace(0, 2, 60))))
+    assert (said["trend"], said["hours_to_danger"]) == ("rising", None)
 
 
 def test_a_finding_that_is_no_longer_heard_gets_no_forecast():
