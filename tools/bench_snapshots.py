@@ -21,7 +21,7 @@ from edge.machine.components import Bearing, Machine
 from edge.model.bundle import Model, load_model
 from edge.monitor.pipeline import Monitor
 from edge.records import SummaryRecord
-from edge.simulation.stream import BEARING, Condition, SimulatedMachine
+from edge.simulation.stream import Condition, SimulatedMachine
 from firmware_bridge.stream import Block, Format, Samples
 
 LOCATED = ("normal", "inner", "outer")
@@ -58,14 +58,18 @@ def locate(model: Model, data: Path) -> None:
             for count in range(1, POOLED + 1):  # a short recording has fewer
                 right[count][take.label].append(said[:count][-1]["label"] == take.label)
         window, *pooled = (100 * np.mean([np.mean(each) for each in by.values()]) for by in right.values())
-        print(f"{rig}: {window:.0f} in a window; with 1 to {POOLED} pooled", *(f"{each:.0f}" for each in pooled))
+        print(
+            f"{rig}: {window:.0f} in a window; with 1 to {POOLED} pooled", *(f"{each:.0f}" for each in pooled)
+        )
 
 
 def plain(model: Model, data: Path) -> None:
     """From an empty state, as a sketch's blocks are heard."""
     takes = [t for t in load(data / "cwru") if t.plain and t.known_geometry and t.label in LOCATED[1:]]
     ends = [in_sequence(Monitor(model, Memory()), cut(t, 2.5, 40), t.format, t.machine)[-1] for t in takes]
-    named = sum(end["state"] == "alarm" and end["label"] == t.label for end, t in zip(ends, takes, strict=True))
+    named = sum(
+        end["state"] == "alarm" and end["label"] == t.label for end, t in zip(ends, takes, strict=True)
+    )
     print(f"cwru in blocks of 2.5 revolutions: {named} of {len(takes)} plain race faults alarm and are named")
 
 
@@ -75,9 +79,11 @@ def lives(model: Model, data: Path) -> None:
             snapshots = (np.load(data / "femto" / row["file"])["counts"] / 500).astype(np.float32)
             machine = Machine(float(row["rpm"]), bearings=(Bearing.from_geometry(13, 3.5, 25.6),))
             said = in_sequence(Monitor(model, Memory()), snapshots, Format(25_600, ("x",), "g"), machine, 10)
-            print(f"{row['file']}: calm until {row['calm_until']}, loud from {row['loud_from']}; {_life(said, 10)}")
+            print("{file}: calm until {calm_until}, loud from {loud_from};".format(**row), _life(said, 10))
     ims = load(data / "ims")
-    said = in_sequence(Monitor(model, Memory()), (t.samples for t in ims), ims[0].format, ims[0].machine, 1200)
+    said = in_sequence(
+        Monitor(model, Memory()), (t.samples for t in ims), ims[0].format, ims[0].machine, 1200
+    )
     print(f"ims: {_life(said, 1200)}")
 
 

@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import cache
 from typing import get_args
 
@@ -130,7 +131,9 @@ def _sum_up(job: PointImport, counts: Counts, as_json: bool) -> None:
         counts.skipped and f"{counts.skipped} stored already",
         counts.unreadable and f"{counts.unreadable} unreadable",
     )
-    lines = [f"{_name(job)}: {verdict.of_point(now).heading}", ", ".join(str(f) for f in figures if f)]
+    then = verdict.of_point(replace(now, running=True, age_s=0.0)).heading
+    when = f", as of {iso_time(now.time)}" if now.time else ""
+    lines = [f"{_name(job)}: {then}{when}", ", ".join(str(f) for f in figures if f)]
     if counts.dated_by:
         lines[-1] += ". Dates: " + ", ".join(f"{n} {_DATED_BY[by]}" for by, n in counts.dated_by.items())
     if job.files[-1][1].time > time.time() + FUTURE_S:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from edge.dsp.analysis import Analysis
+from edge.indicators.snapshots import resolves_lines
 from edge.machine.components import Machine
 from edge.records import Event
 from firmware_bridge.stream import Format
@@ -51,7 +52,7 @@ def other_speed(analysis: Analysis) -> list[Event]:
     if analysis.misstated:
         reason = f"the shaft turns at {60 * analysis.shaft_hz:.0f} rpm, and not at {stated:.0f}: {remedy}"
         return [Event("advice", reason, topic="speed")]
-    if analysis.unconfirmed:
+    if analysis.unconfirmed and resolves_lines(analysis):
         reason = (
             f"the signal has strong impacts, but hardly a trace of a shaft at {stated:.0f} rpm. "
             f"If that speed is wrong, a fault may be missed or misnamed: {remedy}"

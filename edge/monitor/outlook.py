@@ -127,8 +127,14 @@ def _forecast(condition: Condition, trend: Trend) -> tuple[list[float] | None, s
         [(r.time, r.velocity_margin_db) for r in history if r.velocity_margin_db is not None],
     ]
     if hours := min(filter(None, map(_hours_left, margins)), default=None):
-        return [float(f"{each:.3g}") for each in hours], "The range holds only if it goes on growing as it has. It can fail sooner"
-    why = "its growth is uneven, slows down, or is far from any limit" if trend == "rising" else "it shows no steady growth"
+        return [
+            float(f"{each:.3g}") for each in hours
+        ], "The range holds only if it goes on growing as it has. It can fail sooner"
+    why = (
+        "its growth is uneven, slows down, or is far from any limit"
+        if trend == "rising"
+        else "it shows no steady growth"
+    )
     return None, f"No forecast is possible, as {why}. {_ABRUPT}"
 
 

@@ -63,8 +63,8 @@ class Importer:
                 self._newest = database.newest_import(before=self._future)
                 self._newest_of_all = database.newest_import()
             self._cleanup = stack.pop_all()
-        if self._latest and self._latest["time"] < self._future:
-            self._newest = max(self._newest, self._latest["time"] - self._latest["window"]["t"])
+        if self._latest and "time" not in self._latest["window"]:  # it is of `run`
+            self._newest = max(self._newest, min(self._latest["time"], time.time()))
         # What `run` has said of a point stays.
         self._facts: dict[str, Any] = {} if known and known["port"] else {"point": point.as_fact()}
         self._files: dict[bytes, float | None] = {}
