@@ -18,6 +18,7 @@ from edge.model.bundle import Model
 from edge.monitor.advice import other_speed
 from edge.monitor.intake import Intake, Measurement
 from edge.monitor.remarks import Remarks
+from edge.monitor.snapshots import why_too_few
 from edge.monitor.velocity import graded
 from edge.records import Record, event
 from firmware_bridge.errors import UserError
@@ -38,6 +39,7 @@ class LearnCall:
         self._faulty: LeftOut = []
         self._new_lines: LeftOut = []
         self._heard = 0
+        self._too_few: str | None = None
         self._remarks, self._source = Remarks(), ""
         self.records: list[Record] = []
 
@@ -47,6 +49,8 @@ class LearnCall:
         for window in self._windows(intake, items):
             why_not = self._observe(intake, window) or why_not
         heard, faults = self._heard - heard, self._faulty[faulty:]
+        if not heard and why_not and why_not is self._too_few:  # the next snapshots may make up for it
+            return
         if not heard:
             raise UserError(f"nothing was learned. {source}: {why_not or intake.why_no_window()}.")
         if heard > 1 and len(faults) > FAULTY_SHARE * heard:  # one window alone is judged with the rest
@@ -55,6 +59,8 @@ class LearnCall:
             commissioning.fix_yardstick()
 
     def finish(self) -> Memory:
+        if self._too_few and not self._heard:
+            raise UserError(f"nothing was learned. {self._source}: {self._too_few}.")
         if len(self._faulty) > FAULTY_SHARE * self._heard:
             raise self._refusal(self._faulty)
         for windows, what in ((self._faulty, "a fault"), (self._new_lines, "lines that those before do not")):
@@ -99,6 +105,9 @@ class LearnCall:
         analysis = measurement.analysis
         if analysis is None or measurement.dead_axes:
             return measurement.reason or measurement.dead_axes
+        if window.short and (reason := why_too_few(analysis)):  # a fault could not have been seen yet
+            self._too_few = reason
+            return reason
         if reason := standstill(analysis, intake.format.unit):
             return reason
         news = self._remarks.news([*remarks, *other_speed(analysis)])

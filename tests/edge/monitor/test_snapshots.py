@@ -8,6 +8,7 @@ from edge.baseline import actions
 from edge.baseline.memory import Memory
 from edge.machine.components import Machine
 from edge.monitor.pipeline import Monitor
+from firmware_bridge.errors import UserError
 from firmware_bridge.pauses import BLOCK_END
 from firmware_bridge.stream import Block, Gap
 
@@ -60,11 +61,19 @@ def test_the_pool_outlasts_a_restart():
     assert labels == [None] * 6 + ["inner"] * 4 and memory.alarm.kind == "inner"
 
 
-@pytest.mark.parametrize("count", [1, 8])
-def test_snapshots_can_be_learned(count):
-    sources = [("test", MACHINE, [FORMAT, Block(each)]) for each in snapshots(count)]
-    memory, _ = actions.learn(model(), Memory(), sources)
-    assert judge(snapshots(9)[-1], memory=memory)[-1]["state"] == "ok"
+def learned(blocks):
+    return actions.learn(model(), Memory(), [("test", MACHINE, [FORMAT, Block(each)]) for each in blocks])[0]
+
+
+@pytest.mark.parametrize("count", [7, 12])
+def test_snapshots_are_learned_once_enough_are_pooled_to_show_a_fault(count):
+    assert judge(snapshots(13)[-1], memory=learned(snapshots(count)))[-1]["state"] == "ok"
+    for blocks, why in (
+        (snapshots(count, faults={"outer": 10}), "shows a fault"),
+        (snapshots(3), "too short"),
+    ):
+        with pytest.raises(UserError, match=why):
+            learned(blocks)
 
 
 def test_a_speed_that_may_vary_and_cannot_be_measured_allows_no_verdict():
