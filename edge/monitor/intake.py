@@ -11,7 +11,8 @@ from edge.dsp.analysis import Analysis, analyse, analysed_top_hz
 from edge.dsp.arrays import Floats
 from edge.dsp.order_tracking import read_tachometer
 from edge.dsp.spectrum import Spectrum
-from edge.dsp.speed import Candidate
+from edge.dsp.speed import Candidate, follow
+from edge.dsp.speed_evidence import Lines
 from edge.dsp.windows import (
     FULL_S,
     LEAST_TURNS,
@@ -236,7 +237,10 @@ class Intake:
             familiar_hz=familiar_hz,
             last=self._speeds[0] if self._speeds else None,
         )
-        self._speeds.append(Candidate(analysis.shaft_hz, analysis.clarity))
+        clarity = analysis.clarity
+        if not self._speeds and clarity:  # only the shaft's own lines can be followed, and not a fault's
+            clarity = min(clarity, follow(Lines.of(analysis.envelopes, False), analysis.shaft_hz).clarity)
+        self._speeds.append(Candidate(analysis.shaft_hz, clarity))
         if len(self._speeds) >= _SEARCH_EVERY or abs(analysis.shaft_hz / self._speeds[0].shaft_hz - 1) > 0.02:
             self._speeds.clear()
         return analysis
