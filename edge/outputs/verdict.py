@@ -6,14 +6,16 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from edge.baseline.condition import is_bearing_damage
 from edge.machine.components import Machine
 from edge.outputs import remedies, wording
 from edge.outputs.wording import finding_text, label_text
 from edge.records import Grade, State, SummaryRecord, WindowRecord
-from edge.storage.reader import Snapshot
+
+if TYPE_CHECKING:
+    from edge.storage.reader import Snapshot
 
 Tone = Literal["danger", "warning", "caution", "unknown", "idle", "learning", "good"]  # the gravest first
 Finding = Mapping[str, Any]  # a window's, or a standing one

@@ -8,11 +8,14 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from edge.outputs import verdict, wording
 from edge.records import Record, WindowRecord
 from edge.storage.events import iso_outlook, iso_time
-from edge.storage.reader import Snapshot
+
+if TYPE_CHECKING:
+    from edge.storage.reader import Snapshot
 
 REPEAT_AFTER_S = 600.0  # a log on an SD card has no use for a line a window
 FLICKER_S = 60.0  # nor for each turn of a label that comes and goes
