@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import log, sqrt
+from operator import sub
 from typing import TYPE_CHECKING, NamedTuple
 
 from edge.records import OutlookRecord, Trend
@@ -22,6 +23,7 @@ _SIGNIFICANT, _STEADY, _STRAIGHT = 3.0, 5.0, 60.0  # a slope, in standard errors
 _LEAST_CHANGE_DB = 1.0
 _SOONER, _LATER, _WIDEST = 5.0, 1.6, 9.8  # damage more often speeds up than slows down
 _SLOWING = 0.85  # the later pace over the earlier, as chance makes it on a straight line
+_STEP_SHARE = 0.5  # of all growth
 _REACH = 3.0  # a line is extended by at most this many times its length
 _UNSEEN_WINDOWS = 10
 _ABRUPT = "A failure can still come without warning"
@@ -149,9 +151,10 @@ def _hours_left(margins: list[tuple[float, float]]) -> tuple[float, float] | Non
     allowed = _SLOWING if whole.errors >= _STRAIGHT else 1
     if not (earlier and later) or later.db_per_hour >= min(allowed * earlier.db_per_hour, 0):
         return None
-    # After a step the line lags behind, and would promise time that is not there.
-    latest_db = sorted(db for _, db in margins[-3:])[1]
-    hours = min(later.latest_db, latest_db) / -later.db_per_hour
+    smooth_db = [sorted(db for _, db in margins[at : at + 3])[1] for at in range(len(margins) - 2)]
+    if max(map(sub, smooth_db, smooth_db[1:])) > _STEP_SHARE * (smooth_db[0] - min(smooth_db)):
+        return None  # a step is no trend, and damage may even heal after one
+    hours = min(later.latest_db, smooth_db[-1]) / -later.db_per_hour
     if not 0 < hours <= _REACH * whole.hours:
         return None
     # Damage feeds on itself: let the pace grow e-fold in as long again as it has been followed.

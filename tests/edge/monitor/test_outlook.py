@@ -55,6 +55,10 @@ def test_growth_that_levels_off_gets_no_forecast():
     assert (said["trend"], said["hours_to_danger"]) == ("rising", None)
 
 
+def test_a_step_gets_no_forecast():
+    assert outlook(after([*np.linspace(5, 7, 25), *[15] * 4]))["hours_to_danger"] is None
+
+
 def test_a_finding_that_is_no_longer_heard_gets_no_forecast():
     assert outlook(replace(after(np.linspace(2, 12, 30)), recent=(0,) * 20))["hours_to_danger"] is None
 
