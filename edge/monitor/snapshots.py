@@ -14,8 +14,8 @@ def why_too_few(analysis: Analysis) -> str | None:
     if (turns := pooled_count(analysis) * analysis.revolutions) >= LEAST_TURNS:
         return None
     return (
-        f"too short for a verdict on the bearing: {int(turns)} of the {LEAST_TURNS} revolutions that it needs "
-        "are pooled. Record for longer, or give more snapshots in sequence"
+        f"too short for a verdict on the bearing: {int(turns)} of the {LEAST_TURNS} revolutions that it "
+        "needs are pooled. Record for longer, or give more snapshots in sequence"
     )
 
 
