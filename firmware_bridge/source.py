@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import math
 import random
-import threading
 import time
-from collections.abc import Iterator
 
 from firmware_bridge import devices
 from firmware_bridge.backlog import Attached, Backlog, Entry
@@ -14,13 +12,13 @@ from firmware_bridge.connection import Connection
 from firmware_bridge.errors import UserError
 from firmware_bridge.link import Link
 from firmware_bridge.port import Port, PortLostError
-from firmware_bridge.receiver import Packed, Receiver
+from firmware_bridge.receiver import Receiver
 from firmware_bridge.search import BAUD_RATES, Search
-from firmware_bridge.stream import Item, Notice, Silence
+from firmware_bridge.stream import Notice, Silence
+from firmware_bridge.threaded import ThreadedInput
 
 __all__ = ["Link", "Sensor"]
 
-_SILENCE_INTERVAL_S = 0.9
 _READ_TIMEOUT_S = 0.25
 _REOPEN_INTERVAL_S = 0.5
 _DEAD_URL_S = 15.0  # a network peer that lost its power never says goodbye
@@ -31,56 +29,27 @@ _ATTENTIVE_TIMES = 5
 _BEHIND_BYTES = 3500  # near the terminal's buffer, at which drivers hold the sensor off
 
 
-class Sensor:
+class Sensor(ThreadedInput):
     """Entering opens the port, or raises UserError. Iteration is endless, with an item every second."""
 
     def __init__(self, link: Link, *, measure_first: bool = False) -> None:
         """`measure_first` holds samples back until a declared rate is checked, so that it will not change."""
+        super().__init__(Backlog())
         self.link = link
-        self.identity: str | None = None  # of the device that the items now come from
         self._connection = Connection(link)
         self._receiver = Receiver(link, measure_first)
-        self._backlog = Backlog()
         self._search = self._new_search(link.baud or BAUD_RATES[0])
-        self._stopped = threading.Event()
         self._outage = ""
         self._opened_s = 0.0
 
     def __enter__(self) -> Sensor:
-        port = self._connection.open(self._search.baud)
+        self._first_port = self._connection.open(self._search.baud)
         self.identity = self._connection.identity
         self._opened_s = time.monotonic()
-        self._thread = threading.Thread(target=self._run, args=(port,), name="sensor", daemon=True)
-        self._thread.start()
-        return self
+        return super().__enter__()
 
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-        self._thread.join(2.0)
-
-    def stop(self) -> None:
-        """End the iteration. Any thread may call this."""
-        self._stopped.set()
-        self._backlog.close()
-
-    def __iter__(self) -> Iterator[Item]:
-        due_s = time.monotonic() + _SILENCE_INTERVAL_S
-        while not self._stopped.is_set():
-            entry = self._backlog.get(max(0.0, due_s - time.monotonic()))
-            if isinstance(entry, Packed):
-                yield entry.unpack()
-                due_s = time.monotonic() + _SILENCE_INTERVAL_S
-            elif isinstance(entry, Attached):
-                self.identity = entry.identity
-            elif isinstance(entry, Exception):
-                raise entry
-            elif entry is not None:
-                yield entry
-            elif not self._stopped.is_set():
-                due_s = time.monotonic() + _SILENCE_INTERVAL_S
-                yield self._silence()
-
-    def _silence(self) -> Silence:
+    def _silence(self, seconds: float) -> Silence:
+        """Counts from the last sample on the wire, which the receiver may still hold back."""
         receiver, port = self._receiver, self.link.port
         seconds = time.monotonic() - (receiver.last_sample_s or self._opened_s)
         heard = self._search.explain()
@@ -101,24 +70,21 @@ class Sensor:
             baud, fixed=self.link.baud is not None or self.link.port.lower().startswith("socket://")
         )
 
-    def _run(self, first: Port) -> None:
-        port: Port | None = first
-        try:
-            while port:
-                try:
-                    self._read(port)
-                    return
-                except PortLostError:
-                    self._outage = f"the connection to {port.path} was lost"
-                    self._put(*self._receiver.restart(self._outage, time.monotonic()))
-                finally:
-                    # At once: while the old port is open, a device that returns gets another name.
-                    port.close()
-                port = self._reconnect()
-        except Exception as error:
-            self._put(error)
+    def _read(self) -> None:
+        port: Port | None = self._first_port
+        while port:
+            try:
+                self._drain(port)
+                return
+            except PortLostError:
+                self._outage = f"the connection to {port.path} was lost"
+                self._put(*self._receiver.restart(self._outage, time.monotonic()))
+            finally:
+                # At once: while the old port is open, a device that returns gets another name.
+                port.close()
+            port = self._reconnect()
 
-    def _read(self, port: Port) -> None:
+    def _drain(self, port: Port) -> None:
         receiver = self._receiver
         is_url = "://" in port.path
         has_baud = self.link.baud is not None or not (is_url or devices.is_pseudo_terminal(port.path))

@@ -16,7 +16,6 @@ from edge.indicators.levels import M_S2_PER_UNIT
 from edge.live.children import start_module
 from edge.live.inputs.audio_process import BLOCK_FRAMES
 from edge.live.inputs.digiducer import calibration
-from edge.live.inputs.threaded import ThreadedInput
 from edge.settings.values import AUDIO
 from firmware_bridge.backlog import Attached, Backlog
 from firmware_bridge.channels import choose
@@ -24,6 +23,7 @@ from firmware_bridge.errors import UsageError, UserError
 from firmware_bridge.link import Link
 from firmware_bridge.receiver import Packed
 from firmware_bridge.stream import Format, Gap, Notice, Unit, in_base_unit
+from firmware_bridge.threaded import ThreadedInput
 
 START_S = 20.0
 STALL_S = 4.0  # a block is due every 0.1 s, and every 0.5 s at 8 kHz

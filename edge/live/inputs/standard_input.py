@@ -6,13 +6,13 @@ import os
 import select
 from dataclasses import replace
 
-from edge.live.inputs.threaded import ThreadedInput
 from firmware_bridge.backlog import Backlog
 from firmware_bridge.errors import UsageError, UserError
 from firmware_bridge.link import Link
 from firmware_bridge.protocols.messages import escaped
 from firmware_bridge.receiver import Receiver
 from firmware_bridge.stream import Gap
+from firmware_bridge.threaded import ThreadedInput
 
 READ_BYTES = 65_536
 UNRECOGNISED_BYTES = 262_144  # many times what any decoder needs
