@@ -13,6 +13,7 @@ from edge.cli.changes import announce
 from edge.cli.options import add_options, chosen_state, one_settings, required_state
 from edge.cli.sources import Source, file_source
 from edge.live.duration import first_seconds
+from edge.live.inputs import open_input
 from edge.machine.components import Machine
 from edge.model.bundle import load_model
 from edge.outputs.progress import with_progress
@@ -25,7 +26,7 @@ from edge.storage.naming import given_name
 from edge.storage.places import is_state
 from edge.storage.reader import Site, Snapshot
 from firmware_bridge.errors import UsageError, UserError
-from firmware_bridge.stream import Item, Silence
+from firmware_bridge.stream import SNAPSHOT_END, Item, Silence
 
 PORT_SECONDS = 60.0
 GIVE_UP_AFTER_S = 15.0
@@ -92,7 +93,8 @@ def _learn(folder: Path, settings: Settings, args: argparse.Namespace) -> None:
     change = edit(folder, decide)
     view = JsonView() if args.json else View(named=True, repeat_after_s=None)
     for record in records:
-        view.show(record["source"], [record])
+        if record.get("reason") != SNAPSHOT_END:
+            view.show(record["source"], [record])
     announce([change.event], args.json)
 
 
@@ -114,10 +116,8 @@ def _outcome(memory: Memory, reset_text: str, worn: bool) -> str:
 
 
 def _listen(settings: Settings, expected: str | None, facts: dict[str, object]) -> Iterator[Item]:
-    from firmware_bridge.source import Sensor
-
     seconds = settings.duration or PORT_SECONDS
-    with Sensor(settings.link()) as sensor:
+    with open_input(settings, resume=False) as sensor:
         for item in with_progress(first_seconds(sensor, seconds), "learning", seconds):
             if isinstance(item, Silence) and item.seconds > GIVE_UP_AFTER_S:
                 raise UserError(f"nothing was learned: {item.reason}")

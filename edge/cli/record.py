@@ -12,11 +12,11 @@ from pathlib import Path
 from edge.cli.options import add_options, one_settings
 from edge.files import check_suffix
 from edge.live.duration import first_seconds
+from edge.live.inputs import BETWEEN_SNAPSHOTS, open_input
 from edge.live.signals import drop_lost_terminal, ending_signals
 from edge.recordings.writer import write_wav
 from edge.records import event
 from firmware_bridge.errors import UsageError, UserError
-from firmware_bridge.source import Sensor
 from firmware_bridge.stream import Block, Format, Gap, Item, Notice, Silence
 
 _PATIENCE_S = 15.0  # longer than any board takes to start
@@ -39,7 +39,7 @@ def execute(args: argparse.Namespace) -> int:
     if path.is_file() and path.stat().st_size and not args.force:
         raise UserError(f"{path} exists already. Choose another name, or replace it with --force.")
     take = _Take(link.port, args.json)
-    with Sensor(link, measure_first=True) as sensor:
+    with open_input(settings, measure_first=True, resume=False) as sensor:
         # An interrupt ends the stream, and so cannot fall into the finishing of the file.
         for number in ending_signals():
             signal.signal(number, lambda *_: sensor.stop())
@@ -74,7 +74,7 @@ class _Take:
                 self.seconds += len(item.samples) / self.format.rate_hz
             elif isinstance(item, Format):
                 self.format = item
-            elif isinstance(item, Gap):
+            elif isinstance(item, Gap) and item is not BETWEEN_SNAPSHOTS:
                 self.gaps += 1
                 self._tell("gap", item.reason)
             elif isinstance(item, Notice):

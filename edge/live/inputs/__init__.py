@@ -26,8 +26,15 @@ class Input(Protocol):
         """Ends the iteration. From any thread."""
 
 
-def open_input(settings: Settings, *, measure_first: bool = False) -> AbstractContextManager[Input]:
-    """Entering opens it, or raises UserError. `measure_first` is for a serial sensor's rate."""
+def open_input(
+    settings: Settings, *, measure_first: bool = False, resume: bool = True
+) -> AbstractContextManager[Input]:
+    """Entering opens it, or raises UserError.
+
+    `measure_first` is for a serial sensor's rate. `resume` takes the snapshots that a broker has kept for
+    this point, which only `run` may do: each is delivered once.
+    """
+    check_input(settings)
     link = settings.link()
     if link.port == STANDARD_INPUT:
         from edge.live.inputs.standard_input import StandardInput
@@ -40,7 +47,7 @@ def open_input(settings: Settings, *, measure_first: bool = False) -> AbstractCo
     if link.port.startswith(SNAPSHOTS):
         from edge.live.inputs.snapshots import Snapshots
 
-        return Snapshots(settings)
+        return Snapshots(settings, resume=resume)
     from firmware_bridge.source import Sensor
 
     return Sensor(link, measure_first=measure_first)

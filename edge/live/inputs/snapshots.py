@@ -31,8 +31,8 @@ class Snapshots:
 
     identity: str | None = None
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, *, resume: bool = True) -> None:
+        self._settings, self._resume = settings, resume
         self._broker, self._topic = snapshot_source(settings.link().port)
         self._arrivals: queue.SimpleQueue[MQTTMessage | Notice] = queue.SimpleQueue()
         self._stopped = threading.Event()
@@ -42,7 +42,7 @@ class Snapshots:
         self._told: deque[Notice] = deque(maxlen=20)
         owner = f"{socket.gethostname()} {point_name(settings)} {self._topic}"
         session = "edgediag" + hashlib.sha256(owner.encode()).hexdigest()[:15]  # any broker takes 23 letters
-        client = self._client = new_client(self._broker, settings, session)
+        client = self._client = new_client(self._broker, settings, session if resume else "")
         client.on_connect, client.on_subscribe = self._on_connect, self._on_subscribe
         client.on_connect_fail = lambda *_: self._lose(failure())
         client.on_disconnect = lambda *_: self._lose("the connection broke")
@@ -72,7 +72,8 @@ class Snapshots:
             for item in self._items(arrival):
                 heard_s = time.monotonic() if isinstance(item, Block) else heard_s
                 yield item
-            self._client.ack(arrival.mid, arrival.qos)
+            if self._resume:
+                self._client.ack(arrival.mid, arrival.qos)
             yield self._silence(time.monotonic() - heard_s)  # a flood of bad messages is a silence too
 
     def _items(self, message: MQTTMessage) -> Iterator[Item]:

@@ -1,12 +1,14 @@
 import json
 import signal as signals
+import subprocess
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
 import pytest
 from peers import Mosquitto
 from sites import OPTIONS, commissioned, running, signal
-from support import edge_diag, events, of_type
+from support import COMMAND, edge_diag, events, of_type
 
 from edge.live.inputs.snapshots import Snapshots
 from edge.settings.declared import Settings
@@ -87,3 +89,23 @@ def test_a_broker_that_refuses_hangs_and_vanishes_is_outlasted_and_only_an_overd
 def test_a_wrong_address_is_refused_without_repeating_a_password(port, words):
     done = edge_diag("run", "--port", port)
     assert done.returncode == 2 and words in done.stderr and "s3cret" not in done.stderr
+
+
+def test_learn_takes_new_snapshots_and_leaves_those_that_wait_for_run(broker, tmp_path):
+    broker.start()
+    options = ("--port", f"{broker.address}/node/7", "--name", "pump", "--state", tmp_path, *OPTIONS)
+    with running(*options) as run:
+        run.until(event="subscribed")
+    publish(broker, snapshots("outer")[:4])
+    command = [*COMMAND, "learn", "--duration", "6", "--json", *map(str, options)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as learn:
+        for payload in snapshots(None) * 10:
+            publish(broker, [payload])
+            with suppress(subprocess.TimeoutExpired):
+                learn.wait(0.3)
+                break
+        learn.kill()
+        learned = [json.loads(line) for line in learn.stdout]
+    assert events(learned, "learned") and not events(learned, "gap")
+    with running(*options) as run:
+        assert run.until(event="alarm")["label"] == "outer"

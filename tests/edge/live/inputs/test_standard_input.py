@@ -5,6 +5,7 @@ import threading
 
 import numpy as np
 import pytest
+import soundfile
 from sites import OPTIONS, running, signal
 from support import COMMAND, events, of_type, records
 
@@ -23,9 +24,9 @@ def encoded(sender, fault=None):
     return form, samples, sender.send(samples)
 
 
-def piped(data, *options):
+def piped(data, *options, command="run"):
     done = subprocess.run(
-        [*COMMAND, "run", "--port", "-", "--json", *map(str, options)],
+        [*COMMAND, command, "--port", "-", "--json", *map(str, options)],
         input=data,
         capture_output=True,
         timeout=60,
@@ -93,3 +94,19 @@ def test_a_sender_that_hangs_is_a_sensor_fault_under_which_the_alarm_stands(tmp_
 def test_what_cannot_be_judged_is_refused_with_the_remedy(tmp_path, data, words):
     done = piped(data, "--state", tmp_path)
     assert done.returncode and words in done.stderr.decode()
+
+
+def test_record_saves_the_samples_of_a_pipe(tmp_path):
+    _, samples, data = encoded(FrameSender())
+    assert piped(data, tmp_path / "a.wav", command="record").returncode == 0
+    np.testing.assert_array_equal(soundfile.read(tmp_path / "a.wav", always_2d=True)[0], samples)
+
+
+def test_learn_takes_a_healthy_pipe_and_refuses_a_faulty_one(tmp_path):
+    def learn(fault):
+        data = encoded(FrameSender(), fault)[2]
+        return piped(data, "--state", tmp_path, "--duration", 9, *OPTIONS, command="learn")
+
+    assert b"nothing was learned" in learn("outer").stderr
+    assert learn(None).returncode == 0
+    assert [band["windows"] for band in records("status", "--state", tmp_path)[0]["bands"]] == [4]
