@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
-from support import ROOT
+from support import ROOT, of_type
 
 from edge.cli import ports
 from firmware_bridge import devices
@@ -112,7 +112,7 @@ def test_no_permission_gives_the_group_and_the_fix(computer, capsys, monkeypatch
         if root:
             os.seteuid(65534)
         try:
-            message, problems = refusal(port.name), ports._problems(port.name)
+            message, problems = refusal(port.name), ports._problems(port.name, devices.permission_advice)
         finally:
             if root:
                 os.seteuid(0)
@@ -140,3 +140,20 @@ def test_the_ports_of_one_adapter_are_told_apart(computer):
         computer.ports.append(info := ListPortInfo(f"/dev/ttyACM{interface}"))
         info.vid, info.pid, info.location = 0x1A86, 0x55D2, f"1-1:1.{interface}"
     assert [device.identity for device in devices.list_devices()] == ["path:1-1", "path:1-1:2"]
+
+
+def test_a_sound_card_that_records_is_listed_by_the_name_that_opens_it(computer, capsys, tmp_path):
+    (tmp_path / "DEV/snd").mkdir(parents=True)
+    for name in ("pcmC0D0p", "pcmC1D0c"):
+        (tmp_path / "DEV/snd" / name).touch()
+    computer.start("arecord", holding=tmp_path / "DEV/snd/pcmC1D0c")
+    (tmp_path / "PROC/asound").mkdir()
+    (tmp_path / "PROC/asound/cards").write_text(
+        " 0 [Headphones     ]: bcm2835_headpho - bcm2835 Headphones\n"
+        "                      bcm2835 Headphones\n"
+        " 1 [D0             ]: USB-Audio - 333D01 1012345\n"
+        "                      333D01 1012345 at usb-xhci-hcd.0-1, full speed\n"
+    )
+    (card,) = of_type(map(json.loads, listing(capsys, as_json=True).splitlines()), "sound_device")
+    assert card["port"] == "audio:333D01 1012345" and "Busy: arecord" in card["problems"][0]
+    assert "'audio:333D01 1012345'  sound device" in listing(capsys)
