@@ -100,6 +100,10 @@ def is_clock(name: str) -> bool:
     return bool(_CLOCK.fullmatch(_words(name)))
 
 
+def is_acceleration(name: str) -> bool:
+    return bool(_ACCELERATION.search(_words(name)))
+
+
 def _words(name: str) -> str:
     """Spell "accX", "ACC_X (g)" and "accx" all as "acc x"."""
     plain = _BRACKETS.sub(" ", name.replace("µ", "u"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from firmware_bridge.channels import array_name, is_clock
+from firmware_bridge.channels import array_name, is_acceleration, is_clock
 from firmware_bridge.lines.units import is_unit, seconds_per
 
 _UNIT = re.compile(r"[ \t]*[(\[]?([^\s,;|:=()\[\]{}\"']+)[)\]]?(?![^\s,;|)\]}\"'])(?![ \t]*[:=])")
@@ -34,7 +34,7 @@ def names_of(labels: Sequence[str]) -> list[str]:
             names += [" ".join([*stem, word]) for word in re.findall(r"\w+", listed[0])]
         else:
             names += run_names(" ".join(words), count)
-    return _with_prefixes(names)
+    return _with_late_prefixes(_with_prefixes(names))
 
 
 def run_names(label: str, count: int) -> list[str]:
@@ -93,4 +93,22 @@ def _with_prefixes(names: list[str]) -> list[str]:
             group = [name] if prefix + name in group else [*group, prefix + name]
         else:
             group = [name]
+    return names
+
+
+def _with_late_prefixes(names: list[str]) -> list[str]:
+    """In "Z: 1, Y: 2, Acceleration X: 3", the word belongs to all three.
+
+    It does not in "X: 1, Y: 2, Gyro Z: 3", where it names another quantity.
+    """
+    for at in range(len(names) - 2):
+        three = names[at : at + 3]
+        parts = [_bare(name).rpartition(" ") for name in three]
+        prefixes = {prefix for prefix, _, _ in parts} - {""}
+        all_axes = sorted(axis.lower() for _, _, axis in parts) == ["x", "y", "z"]
+        if not (all_axes and len(prefixes) == 1 and is_acceleration(prefix := prefixes.pop())):
+            continue
+        # A prefix that has three axes of its own is another sensor's.
+        if sum(name.startswith(f"{prefix} ") for name in names) < 3:
+            names[at : at + 3] = [f"{prefix} {name.removeprefix(f'{prefix} ')}" for name in three]
     return names

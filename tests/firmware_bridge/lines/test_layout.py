@@ -15,6 +15,9 @@ from firmware_bridge.stream import Format, Gap
 SIGNAL = ringing(400)
 GYRO = "Rotation X: {r}, Y: {r}, Z: {r} rad/s"
 FORMS = {
+    "Z: {x}, Y: {y}, Acceleration X: {z}": None,
+    "Z: {x}, Acceleration Y: {y}, X: {z} m/s^2": "m/s2",
+    "X: {c} Y: {c} Z: {c} Accel X: {x} Y: {y} Z: {z}": None,
     "Acceleration X: {x}, Y: {y}, Z: {z} m/s^2": "m/s2",
     "X: {c} \tY: {c} \tZ: {c}\t\tX: {x} \tY: {y} \tZ: {z} m/s^2 \n": "m/s2",
     "X: {x} Y: {y} Z: {z} g  X: {c} Y: {c} Z: {c}": "g",
