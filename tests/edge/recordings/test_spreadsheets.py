@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -40,3 +41,12 @@ def test_an_empty_or_truncated_workbook_is_called_so(tmp_path, play):
     path.write_bytes(path.read_bytes()[:-200])
     with pytest.raises(UserError, match="truncated"):
         play(path)
+
+
+@pytest.mark.parametrize("suffix", ["xls", "xlsb", "ods"])
+def test_the_other_kinds_of_workbook_read_alike(play, suffix):
+    """Written by xlwt, pyxlsbwriter and odfpy: a sheet of notes, and a time column beside these values."""
+    found = play(Path(__file__).parent / "workbooks" / f"pump.{suffix}")
+    np.testing.assert_allclose(found.samples, np.sin(np.outer(range(64), [0.9, 1.3, 2.1])), atol=1e-4)
+    assert (found.rate_hz, found.unit, found.gaps) == (pytest.approx(2000), "g", [])
+    assert "'data', the longest of its 2 sheets" in found.notices["file"]
