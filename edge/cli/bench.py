@@ -31,7 +31,7 @@ _USABLE_SHARE = 0.5  # of a core: the rest is for catching up after learning, an
 
 
 @dataclass(frozen=True)
-class _Cost:
+class Cost:
     load: float  # as a share of one core
     learning_s: float
     peak_mib: float
@@ -77,7 +77,7 @@ def execute(args: argparse.Namespace) -> int:
     return 0
 
 
-def _measure(settings: Settings, rate_hz: float, axes: int) -> _Cost:
+def _measure(settings: Settings, rate_hz: float, axes: int) -> Cost:
     assert settings.rpm is not None
     window_s = window_seconds(settings.machine())[0]
     with tempfile.TemporaryDirectory() as state:
@@ -89,7 +89,7 @@ def _measure(settings: Settings, rate_hz: float, axes: int) -> _Cost:
         raise KeyboardInterrupt
     (first_s, first_used_s), (last_s, last_used_s) = clock.marks[0], clock.marks[-1]
     peak_kib = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
-    return _Cost((last_used_s - first_used_s) / (last_s - first_s), learning_s, int(peak_kib) / 1024)
+    return Cost((last_used_s - first_used_s) / (last_s - first_s), learning_s, int(peak_kib) / 1024)
 
 
 def _learn(settings: Settings, rate_hz: float, axes: int, window_s: float, state: str) -> float:
