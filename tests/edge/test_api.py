@@ -1,4 +1,5 @@
 import doctest
+import re
 import subprocess
 import sys
 
@@ -100,3 +101,8 @@ def test_a_streams_alarm_is_no_part_of_a_recordings_diagnosis(faulty):
 def test_samples_in_mg_are_judged_in_g(faulty):
     in_mg = Point(12_000, **SETTINGS | {"unit": "mg"}).diagnose(1000 * faulty)
     assert column(in_mg, "rms") == pytest.approx(column(Point(12_000, **SETTINGS).diagnose(faulty), "rms"))
+
+
+def test_the_documented_examples_import_only_the_public_module():
+    text = (ROOT / "docs/python.md").read_text()
+    assert set(re.findall(r"(?:from|import) ((?:edge|export|firmware_bridge)\S*)", text)) == {"edge.api"}
