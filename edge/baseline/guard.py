@@ -10,7 +10,7 @@ from statistics import median
 from edge.baseline.bands import BAND_WIDTH, Band
 from edge.baseline.distance import LIMIT_DB, SHAFT_RISE_DB, Distance, distance
 from edge.baseline.training_set import narrowed
-from edge.detectors.bearing import SURE, judge
+from edge.detectors.bearing import SURE, judge_as_shipped
 from edge.dsp.analysis import Analysis
 from edge.model.bundle import Model
 
@@ -31,9 +31,7 @@ class Signs:
 
     @classmethod
     def of(cls, model: Model, analysis: Analysis, band: Band, in_band: bool) -> Signs:
-        model = model.shipped or model
-        with_shipped_head = replace(band, steps=(replace(band.steps[-1], head=model.head),))
-        verdict = judge(model, analysis, with_shipped_head, drift=False)
+        verdict = judge_as_shipped(model, analysis, band)
         fault = next(iter(verdict.evidence), "faint lines of a bearing fault") if verdict.damaged else None
         allowed = (1.5 if in_band else 2.0) * band.reference.impulsiveness + 0.1
         return cls(fault, verdict.belief, analysis.impulsiveness / allowed, distance(analysis, band, in_band))

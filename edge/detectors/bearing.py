@@ -41,6 +41,26 @@ class BearingVerdict:
 
 
 def judge(model: Model, analysis: Analysis, band: Band | None = None, drift: bool = True) -> BearingVerdict:
+    verdict = _against(model, analysis, band, drift)
+    if verdict.label != "normal" or not (model.second_opinion and model.shipped):
+        return verdict
+    second = judge_as_shipped(model, analysis, band)
+    if not second.plain:
+        return verdict
+    note = "The shipped model finds this. Your own calls the signal healthy, and may not know this machine"
+    damage = tuple(replace(each, evidence=f"{each.evidence}. {note}") for each in second.damage)
+    return replace(second, evidence=[*second.evidence, note], damage=damage, score_ods=verdict.score_ods)
+
+
+def judge_as_shipped(model: Model, analysis: Analysis, band: Band | None) -> BearingVerdict:
+    """With the shipped model and its own head, which nothing learned on a site has changed."""
+    model = model.shipped or model
+    return _against(
+        model, analysis, band and replace(band, steps=(replace(band.steps[-1], head=model.head),)), False
+    )
+
+
+def _against(model: Model, analysis: Analysis, band: Band | None, drift: bool) -> BearingVerdict:
     if band is None:
         return _verdict(model, analysis, None, model.head, None)
     healthy = Healthy.stored(band.reference, band.shaft_hz)

@@ -115,6 +115,14 @@ class Model:
     identity: str  # the same for every export of one training run
     # The shipped model, where this is another: it alone says what is safe to learn.
     shipped: Model | None = None
+    second_opinion: bool = False  # the shipped model also judges what this one calls healthy
+
+    def as_deployed(self) -> Model:
+        """A user's model knows the machines that it was trained on, and may be deaf to another's faults."""
+        shipped = load_model()
+        return (
+            self if shipped.identity == self.identity else replace(self, shipped=shipped, second_opinion=True)
+        )
 
     @classmethod
     def of(cls, bundle: Bundle, provider: str | None = None) -> Model:
@@ -146,6 +154,4 @@ def load_model(path: str | None = None, provider: str | None = None) -> Model:
     except Exception as error:  # zip, JSON, NumPy and each runtime have errors of their own
         remedy = "Copy or export it again, or leave --model out." if path else "Install edge-diag again."
         raise UserError(f"{file} is damaged, or is not a model bundle: {error}\n{remedy}") from error
-    if path and (shipped := load_model()).identity != model.identity:
-        return replace(model, shipped=shipped)
-    return model
+    return model.as_deployed() if path else model
