@@ -17,6 +17,7 @@ from edge.indicators.families import ELEMENTS
 from edge.model.bundle import RECIPES
 from export.cli.console import Console
 from export.cli.inputs import add_inputs, entries_of, plan_of
+from export.data.kept import described
 from export.data.splits import Split, split
 from export.recipes.orders.examples import LABELS
 from export.recipes.orders.recipe import train_on_simulation
@@ -56,7 +57,7 @@ def execute(args: argparse.Namespace) -> int:
     run = recipe_of(args.recipe).train(parts, plan) if parts else train_on_simulation(plan)
     run.save(args.out)  # before the long look at it, which may be interrupted
     results = results_of(run, parts, plan)
-    replace(run, results=results).save(args.out)
+    replace(run, results=results, validation=described(parts.validation if parts else ())).save(args.out)
     console.result(
         {"type": "trained", "run": str(args.out), "recipe": run.recipe, "labels": run.labels, **results},
         *lines_of(results),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -52,13 +52,14 @@ class Run:
     settings: Mapping[str, Any] = field(default_factory=dict)  # passed on to the bundle
     provenance: Mapping[str, Any] = field(default_factory=dict)  # likewise, so it names no file
     results: Mapping[str, Any] = field(default_factory=dict)
+    validation: Sequence[Mapping[str, Any]] = ()  # its recordings, as `export.data.kept` describes them
 
     def save(self, folder: Path) -> None:
         arrays: dict[str, Any] = {"features": self.held_out.features, "labels": self.held_out.labels}
         arrays.update(self.arrays)
         np.savez(packed := io.BytesIO(), **arrays)
         write_whole(folder / _ARRAYS, packed.getvalue())
-        keys = ("recipe", "labels", "settings", "provenance", "results")
+        keys = ("recipe", "labels", "settings", "provenance", "results", "validation")
         description = {"format": FORMAT_VERSION} | {key: getattr(self, key) for key in keys}
         write_whole(folder / DESCRIPTION, json.dumps(description, indent=1).encode())
 

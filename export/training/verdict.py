@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ _NOTICEABLE_POINTS = 2.0  # on the few hundred simulated rows, less is chance
 
 
 def results_of(run: Run, split: Split | None, plan: Plan) -> dict[str, Any]:
-    model = model_of(run)
+    model = model_of(run).as_deployed()
     if split is None:
         return {"simulated": _on_rows(model, run.held_out), "notes": []}
     results: dict[str, Any] = {"notes": list(split.notes)}
@@ -30,9 +30,9 @@ def results_of(run: Run, split: Split | None, plan: Plan) -> dict[str, Any]:
     for name, entries in (("validation", split.validation), ("test", split.test)):
         if not entries:
             continue
-        results[name] = _on_recordings(model, entries)
+        results[name] = on_recordings(model, entries)
         if known := [entry for entry in entries if entry.label in shipped.labels]:
-            before = results[name]["shipped"] = _on_recordings(shipped, known)
+            before = results[name]["shipped"] = on_recordings(shipped, known)
             now = float(np.mean([results[name]["recall"][label] for label in before["recall"]]))
             if now < before["accuracy"]:
                 results["notes"].append(
@@ -61,13 +61,14 @@ def lines_of(results: dict[str, Any]) -> list[str]:
     for name, what in (("validation", "Validation"), ("test", "Test"), ("simulated", "Simulated machines")):
         if found := results.get(name):
             shipped = _beside_shipped(found) if "shipped" in found else ""
-            lines.append(
-                f"{what}: {found['accuracy']:.1f} % of windows right, classes weighed alike{shipped}"
-            )
-            lines.append(
-                "  " + ", ".join(f"{label} {value:.0f} %" for label, value in found["recall"].items())
-            )
+            unit = "windows" if name == "simulated" else "replayed windows"
+            lines.append(f"{what}: {found['accuracy']:.1f} % of {unit} right, classes weighed alike{shipped}")
+            lines.append(recall_line(found))
     return [*lines, *(f"{note}." for note in results["notes"])]
+
+
+def recall_line(found: Mapping[str, Any]) -> str:
+    return "  " + ", ".join(f"{label} {value:.0f} %" for label, value in found["recall"].items())
 
 
 def _beside_shipped(found: dict[str, Any]) -> str:
@@ -76,7 +77,8 @@ def _beside_shipped(found: dict[str, Any]) -> str:
     return f" (the shipped model: {found['shipped']['accuracy']:.1f} %{only})"
 
 
-def _on_recordings(model: Model, entries: Sequence[Entry]) -> dict[str, Any]:
+def on_recordings(model: Model, entries: Sequence[Entry]) -> dict[str, Any]:
+    """By the labels that `replay` gives their windows."""
     return scored((e.label, said) for e in entries for said in window_labels(replayed(model, e.source())))
 
 

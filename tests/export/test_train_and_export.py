@@ -12,10 +12,10 @@ from edge.baseline.memory import Memory
 from edge.model.backends import BACKENDS
 from edge.model.bundle import RECIPES, Bundle, load_model
 from edge.monitor.pipeline import Monitor
-from export import bundling
 from export.data.manifest import healthy_of, read_entries
 from export.formats import tflite_file
 from export.recipes.orders.recorded import recorded
+from export.training import bundling
 from export.training.recipes import model_of
 from export.training.run import Run
 from export.training.verdict import lines_of
@@ -203,3 +203,15 @@ def test_the_orders_recipe_asks_for_the_speed_and_bearing_that_it_lacks(command,
     done = command(*arguments)
     assert done.status == 1 and "--rpm" in done.error
     assert any("--bearing" in note for note in command(*arguments, "--rpm", 1780).last("trained")["notes"])
+
+
+def test_train_and_export_give_the_figure_that_replay_gives(command, trained, tmp_path):
+    (run, record), bundle, right = trained("spectrum"), tmp_path / "b", {}
+    found = command("export", run, "--out", bundle).last("exported")
+    for each in Run.load(run).validation:
+        windows = command("replay", each["file"], "--model", bundle, *KNOWN).all("window")
+        right.setdefault(each["label"], []).extend(window["label"] == each["label"] for window in windows)
+    replayed = 100 * np.mean([np.mean(each) for each in right.values()])
+    assert found["replayed"] and found["accuracy"] == record["validation"]["accuracy"] == pytest.approx(
+        replayed
+    )
