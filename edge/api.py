@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from numbers import Real
 from os import PathLike
@@ -11,13 +12,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from edge.baseline import actions
+from edge.baseline.confirm import confirm
+from edge.baseline.confirmation import MAX_CLIPS_EACH
 from edge.baseline.memory import Memory
+from edge.baseline.sampling import Source
 from edge.model.bundle import load_model
 from edge.monitor.pipeline import Monitor
 from edge.records import Record, event
 from edge.settings.declared import Settings
 from edge.settings.layers import parse_setting
 from edge.storage.naming import state_of
+from edge.storage.signing import signed
 from firmware_bridge.channels import MAX_AXES
 from firmware_bridge.errors import UsageError, UserError
 from firmware_bridge.stream import Block, Format, Gap, Item, in_base_unit
@@ -54,6 +59,8 @@ class Point:
         self._model = load_model(self._settings.model_path, self._settings.provider)
         self._live = Monitor(self._model)
         self._live.begin(self._source, self._machine)
+        self._suspect: deque[Source] = deque(maxlen=MAX_CLIPS_EACH)  # the last windows with a grave finding
+        self._alarm_signal: list[Source] = []
         if self._settings.state:
             from edge.storage.reader import Site
 
@@ -76,7 +83,7 @@ class Point:
     def feed(self, samples: ArrayLike) -> list[Record]:
         """Takes the next samples of a stream, as `run` does: it gathers a baseline, adapts and alarms."""
         self._live.memory = self._live.memory or Memory()
-        return [record for item in self._items(samples) for record in self._live.feed(item)]
+        return [record for item in self._items(samples) for record in self._noted(self._live.feed(item))]
 
     def gap(self, seconds: float = 0.0) -> list[Record]:
         """Says that the stream has lost samples here, so that no window spans the hole."""
@@ -86,22 +93,67 @@ class Point:
 
     def end(self) -> list[Record]:
         """Judges the rest of the stream, and sums it up. What was learned carries over to the next one."""
-        records = self._live.end()
+        records = self._noted(self._live.end())
         self._live.begin(self._source, self._machine)
         return records
+
+    def ack(self, note: str = "", *, by: str | None = None) -> Record:
+        """Records who has seen the alarm, which stands."""
+        self._live.memory, seen = actions.acknowledge(self._live.memory or Memory(), signed(by, note))
+        return seen.record(self._source, 0)
+
+    def confirm(
+        self,
+        kind: str,
+        samples: ArrayLike | None = None,
+        note: str = "",
+        *,
+        by: str | None = None,
+        force: bool = False,
+    ) -> Record:
+        """Says what was really found: in the samples, or else in the latest alarm's signal."""
+        sources = [] if samples is None else [(self._source, self._machine, self._items(samples))]
+        known, signal = self._live.memory or Memory(), self._alarm_signal
+        if not signal and self._settings.state:
+            from edge.storage.alarm_signal import alarm_signal
+            from edge.storage.reader import Site
+
+            signal = alarm_signal(Site(state_of(self._settings.state, self._settings.name)), self._machine)
+        sign_off = signed(by, note)
+        self._live.memory, found = confirm(
+            self._model, known, kind, sources, sign_off, force=force, alarm_signal=signal
+        )
+        return found.record(self._source, 0)
+
+    def rollback(self) -> Record:
+        """Undoes the latest confirmation or adaptation."""
+        self._live.memory, text = actions.rollback(self._live.memory or Memory())
+        return event(self._source, 0, "rolled_back", text)
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Writes what has been learned as a new state, for `state=` and `--state`."""
         from edge.storage import editor
 
         def decide(stored: Memory) -> editor.Change:
-            if stored.bands or stored.alarm:
+            if stored.bands or stored.alarm or stored.confirmations:
                 raise UserError(f"{folder} holds a state already, which would be lost. Name a new folder.")
             about = editor.Point(self._settings.name, None, self._machine, self._settings.model)
             saved = event(str(folder), 0, "learned", "the baseline was saved by a Python program")
             return editor.Change(self._live.memory or Memory(), saved, {"point": about.as_fact()})
 
         editor.edit(state_of(Path(folder), self._settings.name), decide)
+
+    def _noted(self, records: list[Record]) -> list[Record]:
+        """Keeps the signal of the latest alarm, for `confirm`."""
+        window = next((each for each in reversed(records) if each["type"] == "window"), None)
+        if window and self._live.last_signal and any(f["severity"] != "watch" for f in window["findings"]):
+            form, samples = self._live.last_signal
+            self._suspect.append((self._source, self._machine, [form, Block(samples)]))
+            if window["state"] == "alarm":
+                self._alarm_signal = list(self._suspect)
+        elif window and window["state"] != "alarm":
+            self._suspect.clear()
+        return records
 
     def _items(self, samples: ArrayLike) -> Iterator[Item]:
         table = _table(samples)

@@ -2,6 +2,9 @@
 
 The state must open, hold only heads that an undisturbed run also made, and hold each head and each alarm that
 was reported. A quarter of the kills each fall anywhere, in retraining, around the alarm, and inside a commit.
+
+With --commands it kills `confirm`, `backup` and `restore` instead, half of the time as they write. The
+state and the backup must each be whole, and either the old one or the new one.
 """
 
 from __future__ import annotations
@@ -9,24 +12,29 @@ from __future__ import annotations
 import argparse
 import json
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from edge import api
 from edge.machine.components import Machine
+from edge.recordings.writer import write_wav
 from edge.simulation.story import RPM, story
-from edge.simulation.stream import SimulatedMachine
-from edge.storage.editor import Point
+from edge.simulation.stream import Condition, SimulatedMachine
+from edge.storage.backup import unpacked, write_backup
+from edge.storage.editor import Point, repair
 from edge.storage.places import DATABASE
 from edge.storage.reader import Site
 from edge.storage.recorder import Recorder
 from firmware_bridge.emulator import Emulator
-from firmware_bridge.stream import Item
+from firmware_bridge.stream import Block, Item
 
 RUN = [sys.executable, "-m", "edge", "run", "--json", "--rpm", str(RPM), "--bearing", "6205"]
 NEW_HEAD = ("commissioned", "adapted")
@@ -90,11 +98,64 @@ def check(state: Path, reported: Counter[str], sound_heads: set[str]) -> str:
     )
 
 
+def kill_command(arguments: list[str], folder: Path, delay_s: float, once_writing: bool) -> bool:
+    """The delay counts from the start, or from the first write. Returns whether it died while writing."""
+
+    def is_writing() -> bool:
+        with suppress(FileNotFoundError):
+            return is_committing(folder / "state") or any(folder.rglob(".*.part"))
+        return False
+
+    with subprocess.Popen([*RUN[:3], *arguments], cwd=folder, stdout=subprocess.DEVNULL) as process:
+        while once_writing and process.poll() is None and not is_writing():
+            time.sleep(0.0002)
+        time.sleep(delay_s)
+        process.kill()
+    return is_writing()
+
+
+def kill_commands(kills: int, rng: random.Random, root: Path) -> None:
+    pump, start = SimulatedMachine(), root / "start"
+    point = api.Point(pump.format.rate_hz, rpm=RPM, bearing="6205", unit="g")
+    point.learn(pump.run(20, Condition()))
+    point.save(start / "state")
+    write_backup(start / "state", start / "old.backup")
+    point.confirm("ball", faulty := pump.run(10, Condition(faults={"ball": 10})))
+    point.save(root / "taught")
+    write_backup(root / "taught", start / "new.backup")
+    write_wav(start / "ball.wav", [pump.format, Block(faulty)])
+    commands = [
+        ["confirm", "ball", "ball.wav"],
+        ["backup", "old.backup", "--force"],
+        ["restore", "new.backup", "--force"],
+        ["restore", "new.backup", "--twin", "--force"],
+    ]
+    outcomes: Counter[str] = Counter()
+    torn = 0
+    for kill in range(kills):
+        folder, arguments = shutil.copytree(start, root / str(kill)), commands[kill // 2 % len(commands)]
+        delay_s = rng.uniform(0, 0.6) if kill % 2 else rng.expovariate(1 / 0.004)
+        torn += kill_command([*arguments, "--state", "state"], folder, delay_s, once_writing=not kill % 2)
+        site = Site(folder / "state")
+        memory, said = site.memory(), {each["event"] for each in site.events()} & {"confirmed", "restored"}
+        if not memory.bands or len(memory.confirmations) != len(said) or repair(site.folder):
+            raise AssertionError(f"{arguments} left {memory.overview()}, with the events {said}")
+        with unpacked(folder / "old.backup"):
+            outcomes["new" if said else "old"] += 1
+        shutil.rmtree(folder)
+    print(f"{kills} kills, {torn} inside a write. State and backup were whole after each: {dict(outcomes)}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--commands", action="store_true", help="kill `confirm`, `backup` and `restore`")
     args = parser.parse_args()
+    if args.commands:
+        with tempfile.TemporaryDirectory() as folder:
+            kill_commands(args.kills, random.Random(args.seed), Path(folder))
+        return
     rng, items = random.Random(args.seed), list(story(SimulatedMachine()))
     outcomes: Counter[str] = Counter()
     torn = 0

@@ -33,6 +33,7 @@ class Take:
     known_geometry: bool = True
     plain: bool = False  # envelope analysis shows the fault plainly
     role: str = ""  # "learn" or "test", where a whole healthy recording has one
+    bearing_id: str = ""
 
     @property
     def seconds(self) -> float:
@@ -67,7 +68,7 @@ def load(folder: Path) -> list[Take]:
             machine = Machine(float(row["rpm"]), bearings=(bearing,))
             # CWRU's largest faults are in a bearing of another make, whose geometry is not published.
             known_geometry = row["fault_size_mm"] != "0.7112"
-            facts = known_geometry, row["grade"] == "Y", row.get("role") or ""
+            facts = known_geometry, row["grade"] == "Y", row.get("role") or "", row.get("bearing_id") or ""
             takes.append(Take(Path(row["file"]).stem, row["label"], samples, form, machine, *facts))
     return takes
 

@@ -16,6 +16,7 @@ from edge.dsp.analysis import Analysis, SpeedSource, at_known_speed
 from edge.dsp.arrays import Floats
 from edge.machine.components import Machine
 from edge.model.head import Head
+from firmware_bridge.stream import Block, Format, Item, Unit
 
 BAND_WIDTH = 0.06  # a band reaches this far to either side of its speed
 SAME_BANDWIDTH = 1.035  # the analysis stops 4 % short of Nyquist, which leaves room for a clock's error
@@ -53,6 +54,10 @@ class Clip:
     @property
     def revolutions(self) -> float:
         return len(self.pcm) / 2 / self.axes / self.rate_hz * self.shaft_hz
+
+    def items(self, unit: Unit | None) -> list[Item]:
+        """As a stream of its own."""
+        return [Format(self.rate_hz, ("x", "y", "z")[: self.axes], unit), Block(self.samples.T)]
 
     def analyse(self, top_hz: float) -> Analysis:
         return at_known_speed(self.samples, self.rate_hz, top_hz, self.machine, self.shaft_hz, self.source)

@@ -27,6 +27,7 @@ class Confirmation:
     clips: tuple[Clip, ...]
     unit: Unit | None
     forced: bool = False  # the signal plainly showed another fault
+    shown: tuple[str, ...] = ()  # the kinds of finding that the signal gave, with the baseline or without
     ended: tuple[Condition, ...] = ()  # the alarms that `rollback` brings back
     # The rest is of a fault, and is made anew from the clips for each baseline and model.
     head: Head | None = None  # see `edge.baseline.resemblance`
@@ -44,6 +45,11 @@ class Confirmation:
     def overview(self) -> dict[str, Any]:
         rpm = round(60 * self.shaft_hz, 1) if self.clips[-1].source else None
         return {"kind": self.kind, **asdict(self.sign_off), "rpm": rpm, "windows": len(self.clips)}
+
+
+def contradicts(kind: str, other: str) -> bool:
+    """`bearing` leaves the part open."""
+    return kind != other and not ("bearing" in (kind, other) and {kind, other} <= set(BEARING_KINDS))
 
 
 def bounded(confirmations: tuple[Confirmation, ...]) -> tuple[Confirmation, ...]:

@@ -79,7 +79,7 @@ class LearnCall:
             if key in self._rough:
                 memory = memory.accepting(AcceptedVelocity(number, key, median(self._rough[key])))
             self.records += [each.record(self._source, 0) for each in events]
-        return memory
+        return fitted(memory, self._model)[0]
 
     def _windows(self, intake: Intake, items: Iterable[Item]) -> Iterator[Window]:
         for item in items:
@@ -121,7 +121,13 @@ class LearnCall:
         if key not in self._commissionings:
             self._commissionings[key] = Commissioning(self._model, stored=stored, worn=self._worn)
         commissioning = self._commissionings[key]
-        alone = diagnose(self._model.shipped or self._model, analysis, None, measurement.zoned_unit)
+        alone = diagnose(
+            self._model.shipped or self._model,
+            analysis,
+            None,
+            measurement.zoned_unit,
+            confirmations=self._memory.confirmations,
+        )
         alone, rough = graded(alone, measurement.velocity_mm_s, self._memory)
         objection = commissioning.take(self._narrowed(analysis, commissioning), alone)
         if objection and objection.cause == "standstill":

@@ -75,6 +75,8 @@ class Learner:
         memory = self._count_run_in(memory)
         memory, self._events = self._changes.observe(memory, diagnosis, velocity_mm_s, bool(history.said))
         self.progress = None
+        if diagnosis.excused and memory.bands:  # or the excuse would become part of the baseline
+            return memory, self._events
         if diagnosis.band and diagnosis.in_band:
             if diagnosis.band.stage == "provisional" and not barred:
                 memory = self._confirm_speed(memory, diagnosis, history)

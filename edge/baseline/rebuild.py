@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from edge.baseline.bands import Band, Draft, Reference, Step
 from edge.baseline.commissioning import doubtful_lines, head_refused
+from edge.baseline.confirmed_heads import retrained
 from edge.baseline.drift import DRIFT_LIMIT
 from edge.baseline.healthy import Healthy
 from edge.baseline.healthy_lines import KnownLines
@@ -26,6 +27,13 @@ _rebuilt: weakref.WeakKeyDictionary[Band, tuple[Setup, Band]] = weakref.WeakKeyD
 
 def fitted(memory: Memory, model: Model, bearings: tuple[Bearing, ...] = ()) -> tuple[Memory, list[Event]]:
     """The same memory where it fits already. Without `bearings`, the stored ones stay."""
+    memory, events = _with_baseline_for(memory, model, bearings)
+    return retrained(memory, model), events
+
+
+def _with_baseline_for(
+    memory: Memory, model: Model, bearings: tuple[Bearing, ...]
+) -> tuple[Memory, list[Event]]:
     stored = memory.setup
     if stored is None or (stored.model == model.identity and bearings in ((), stored.bearings)):
         return memory, []

@@ -25,4 +25,5 @@ class SignOff:
                 )
 
     def __str__(self) -> str:
-        return f"by {self.by}" + f' ("{self.note}")' * bool(self.note)
+        """Without backticks, between which the outputs find commands."""
+        return (f"by {self.by}" + f' ("{self.note}")' * bool(self.note)).replace("`", "'")

@@ -29,6 +29,7 @@ COMMANDS = {
     "ports": "list serial ports and what is wrong with them",
     "status": "show what is known about a measuring point",
     "ack": "record who has seen an alarm",
+    "confirm": "say what was really found, and learn from it",
     "accept": "take a changed state as the new normal",
     "rollback": "undo an adaptation, an accept or a confirmation",
     "backup": "write a point's state to one file",

@@ -7,6 +7,8 @@ from functools import partial
 
 from edge.baseline.bands import SAME_BANDWIDTH, Band
 from edge.baseline.condition import is_bearing_damage
+from edge.baseline.confirmation import Confirmation
+from edge.baseline.excuses import excusing
 from edge.baseline.learner import Learner
 from edge.baseline.memory import Memory, Setup
 from edge.baseline.rebuild import fitted
@@ -114,6 +116,16 @@ class Monitor:
     def _current(self) -> Memory:
         return self.memory or self._passing
 
+    @property
+    def _confirmations(self) -> tuple[Confirmation, ...]:
+        return () if self._misfit else self._current.confirmations
+
+    def _with_excuses(self, analysis: Analysis, band: Band | None) -> Band | None:
+        """For the bearings of other shafts."""
+        if not analysis.machine.shafts or (band and band.reference.top_hz != analysis.top_hz):
+            return band
+        return excusing(self._model, analysis, band, self._confirmations) or band
+
     def _keep(self, memory: Memory) -> None:
         if self.memory is None:
             self._passing = memory
@@ -185,7 +197,8 @@ class Monitor:
         if analysis is None:
             return measurement, None
         band = memory.nearest(analysis.shaft_hz)
-        elsewhere = () if window.short else self._other_shafts.findings(analysis, band, window.t)
+        widened = self._with_excuses(analysis, band)
+        elsewhere = () if window.short else self._other_shafts.findings(analysis, widened, window.t)
         diagnosis = self._against(analysis, band, measurement.zoned_unit, elsewhere, events)
         provisional = diagnosis.band is not None and diagnosis.band.stage == "provisional"
         if provisional and self._start_watch.has_started(diagnosis, memory):
@@ -220,7 +233,7 @@ class Monitor:
             )
             events.append(Event("baseline_bandwidth", reason))
         band = band and narrowed(band, self._model, top_hz)
-        return diagnose(self._model, analysis, band, unit, elsewhere)
+        return diagnose(self._model, analysis, band, unit, elsewhere, self._confirmations)
 
     def _with_plain_fault(self, diagnosis: Diagnosis) -> Diagnosis:
         """A fault that is plain without a baseline is a fault with one, where that could be hiding it."""
@@ -233,7 +246,11 @@ class Monitor:
         if self._second_look_in:  # it costs as much as the first, so it is spaced out while it finds nothing
             self._second_look_in -= 1
             return diagnosis
-        alone = diagnose(self._model, analysis.within(self._intake.top_hz) if wider else analysis)
+        alone = diagnose(
+            self._model,
+            analysis.within(self._intake.top_hz) if wider else analysis,
+            confirmations=self._confirmations,
+        )
         if not (alone.bearing.damaged and alone.bearing.plain):
             self._second_look_in = 0 if alone.bearing.damaged else _SECOND_LOOK_EVERY - 1
             return diagnosis
@@ -251,7 +268,13 @@ class Monitor:
         """What `replay` would say without a baseline. Only the shipped model says what is safe to learn."""
         if diagnosis.band is None and self._model.shipped is None:
             return diagnosis
-        alone = diagnose(self._model.shipped or self._model, diagnosis.analysis, None, measurement.zoned_unit)
+        alone = diagnose(
+            self._model.shipped or self._model,
+            diagnosis.analysis,
+            None,
+            measurement.zoned_unit,
+            confirmations=self._confirmations,
+        )
         return graded(alone, measurement.velocity_mm_s, self._current)[0]
 
     def _shared_top_hz(self, band: Band | None) -> float:

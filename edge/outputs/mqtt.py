@@ -73,6 +73,8 @@ class Publisher:
                     "time": iso_time(wall - (now.age_s or 0)),
                     "verdict_time": None if now.verdict_age_s is None else iso_time(wall - now.verdict_age_s),
                     "verdict": said.record(),
+                    "acknowledged": now.overview["acknowledged"],
+                    "confirmations": now.overview["confirmations"],
                     "standing": list(map(remedies.published, now.overview["findings"])),
                 }
             ),

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from edge.baseline.condition import is_bearing_damage
+from edge.baseline.confirmation import KINDS
 from edge.machine.components import Machine
 from edge.outputs import remedies, wording
 from edge.outputs.wording import finding_text, label_text
@@ -160,7 +161,9 @@ def _of_state(now: Snapshot, window: WindowRecord | None) -> Verdict:
 
 def _steps(alarm: Finding, acknowledged: bool) -> tuple[str, ...]:
     seen = () if acknowledged else ("To record that you have seen it, run `edge-diag ack`.",)
-    return (*seen, _AGAIN)
+    kind = alarm["kind"] if alarm["kind"] in KINDS and alarm["kind"] != "unexplained" else "bearing"
+    found = f"Say what you found with `edge-diag confirm {kind}`, or if nothing, `edge-diag confirm normal`."
+    return (*seen, found, _AGAIN)
 
 
 def _signed(sign_off: Mapping[str, str]) -> str:

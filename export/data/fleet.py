@@ -18,7 +18,7 @@ from edge.storage.backup import is_backup, unpacked
 from edge.storage.places import DATABASE
 from edge.storage.reader import Site
 from firmware_bridge.errors import UserError
-from firmware_bridge.stream import Block, Format, Unit
+from firmware_bridge.stream import Unit
 
 COLUMNS = ("file", "label", "rpm", "orders", "machine", "bearing_id", "confirmed_by", "confirmed_at", "note")
 CLIPS = "clips"
@@ -71,8 +71,7 @@ class Fleet:
     def write_clips(self, folder: Path) -> None:
         (folder / CLIPS).mkdir(parents=True, exist_ok=True)
         for name, (clip, unit) in self._clips.items():
-            form = Format(clip.rate_hz, ("x", "y", "z")[: clip.axes], unit)
-            write_wav(folder / name, [form, Block(clip.samples.T)])
+            write_wav(folder / name, clip.items(unit))
 
 
 def gathered(folder: Path) -> Fleet:
