@@ -21,7 +21,7 @@ _WHOLE_SENSORS = (3, 6, 9)  # axes
 
 
 def other_quantities(table: Floats, rate_hz: float | None) -> list[str | None]:
-    """For each column, what speaks against it, if anything."""
+    """For each column, why it is not vibration, if there is a reason."""
     if len(table) < _FEWEST_ROWS:
         return [None] * table.shape[1]
     means = np.nan_to_num(table.mean(axis=0), posinf=0, neginf=0)

@@ -60,7 +60,7 @@ class Receiver:
         self._format: Format | None = None
         self._rate: RateChoice | None = None
         self._pauses: Pauses | None = None  # for text lines
-        self._rate_notice: Notice | None = None  # until the samples that it speaks of are released
+        self._rate_notice: Notice | None = None  # until the samples that it concerns are released
         self._told_blocks = False
         self._unit: tuple[Unit | None, float] = None, 1.0  # and the factor that takes the values there
         self._signals: list[int] = []

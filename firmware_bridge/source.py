@@ -21,7 +21,7 @@ __all__ = ["Link", "Sensor"]
 
 _READ_TIMEOUT_S = 0.25
 _REOPEN_INTERVAL_S = 0.5
-_DEAD_URL_S = 15.0  # a network peer that lost its power never says goodbye
+_DEAD_URL_S = 15.0  # a network peer that loses power does not close its connection
 # Letting bytes gather saves most of the processor time. A fixed wait would beat against the sensor's own
 # rhythm, and bias the measured rate.
 _GATHER_S = (0.004, 0.016)

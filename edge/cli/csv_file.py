@@ -49,7 +49,7 @@ def execute(args: argparse.Namespace) -> int:
     if not args.out:
         sys.stdout.write(text)
         return 0
-    write_whole(args.out.resolve(), text.encode("utf-8-sig"))  # without the mark, Excel assumes another code
+    write_whole(args.out.resolve(), text.encode("utf-8-sig"))  # Excel needs the BOM to read UTF-8
     if args.json:
         print_json({"type": "csv", "source": str(args.out), "rows": text.count("\n") - 1})
     else:

@@ -30,7 +30,8 @@ from edge.storage.importer import FUTURE_S
 from edge.storage.reader import Site
 from firmware_bridge.errors import UsageError, UserError
 
-News = tuple[int, list[Record] | Counts | UserError]  # of the point at this place: a file, or the end
+# A point's index, with one file's records or the end of its import.
+Progress = tuple[int, list[Record] | Counts | UserError]
 _DATED_BY = {"file": "in the files", "name": "in the names", "time stamp": "from the files' time stamps"}
 _model = cache(load_model)
 
@@ -51,12 +52,12 @@ def execute(args: argparse.Namespace) -> int:
     for path, reason in refused:
         _show("", [event(path, 0, "unreadable", reason)], args.json)
     ends: dict[int, Counts | UserError] = {}
-    with closing(_all_news(jobs, args.jobs or cores())) as all_news:
-        for place, news in counted(all_news, "importing", sum(len(job.files) + 1 for job in jobs)):
-            if isinstance(news, list):
-                _show(_name(jobs[place]), news, args.json)
+    with closing(_all_progress(jobs, args.jobs or cores())) as all_progress:
+        for place, progress in counted(all_progress, "importing", sum(len(job.files) + 1 for job in jobs)):
+            if isinstance(progress, list):
+                _show(_name(jobs[place]), progress, args.json)
             else:
-                ends[place] = news
+                ends[place] = progress
     failed = len(refused)
     for place, job in enumerate(jobs):
         if isinstance(end := ends[place], UserError):
@@ -89,8 +90,8 @@ def _plan(args: argparse.Namespace) -> tuple[list[PointImport], list[tuple[str, 
     return jobs, route.refused
 
 
-def _all_news(jobs: Sequence[PointImport], workers: int) -> Generator[News]:
-    def of_point(place: int) -> Iterator[News]:
+def _all_progress(jobs: Sequence[PointImport], workers: int) -> Generator[Progress]:
+    def of_point(place: int) -> Iterator[Progress]:
         job = jobs[place]
         try:
             for records in job.records(_model(job.settings.model_path, job.settings.provider)):

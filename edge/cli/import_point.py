@@ -25,7 +25,7 @@ from firmware_bridge.stream import SNAPSHOT_END, Gap
 @dataclass
 class Counts:
     imported: int = 0
-    late: int = 0  # of those
+    late: int = 0  # of those imported
     skipped: int = 0
     unreadable: int = 0
     dated_by: Counter[str] = field(default_factory=Counter)  # of those imported
@@ -41,10 +41,10 @@ class PointImport:
         """One list for each file, which is empty where it was stored before."""
         name = self.settings.name or given_name(self.folder)
         with closing(Importer(self.folder, Point(name, None, self._machine, self.settings.model))) as state:
-            monitor, news = Monitor(model, state.memory), list[Record](state.repairs)
+            monitor, pending = Monitor(model, state.memory), list[Record](state.repairs)
             for path, at in self.files:
-                yield news + self._one(path, at, state, monitor, model)
-                news = []
+                yield pending + self._one(path, at, state, monitor, model)
+                pending = []
             state.commit()
 
     def _one(
@@ -61,7 +61,7 @@ class PointImport:
             judge = Monitor(model, state.memory.without_verdicts()) if late else monitor
             records, summary, capture = self._judged(path, at, judge, None if late else state)
         except (UserError, OSError) as error:
-            monitor.memory = state.memory  # half a file counts for nothing
+            monitor.memory = state.memory  # undoes what the readable part taught
             reason = f"cannot read it: {error.strerror}." if isinstance(error, OSError) else str(error)
             told = Event("unreadable", " ".join(reason.removeprefix(f"{path}: ").split())).record(path, 0)
             told["time"] = at.time

@@ -40,7 +40,7 @@ def execute(args: argparse.Namespace) -> int:
         raise UserError(f"{path} exists already. Choose another name, or replace it with --force.")
     take = _Take(link.port, args.json)
     with open_input(settings, measure_first=True, resume=False) as sensor:
-        # An interrupt ends the stream, and so cannot fall into the finishing of the file.
+        # A signal only stops the stream, so it cannot interrupt the writing of the file.
         for number in ending_signals():
             signal.signal(number, lambda *_: sensor.stop())
         print(f"Recording {link.port} to {path}; Ctrl-C ends it.", file=sys.stderr)

@@ -158,7 +158,7 @@ def _in_parallel(judge: Judge, paths: list[str], jobs: int) -> Generator[Iterabl
     # Forked workers share the imports, which take longer than judging a hundred short files.
     with ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _start_worker, (judge,)) as pool:
         try:
-            # `pool.map` cancels its futures when it is left, and a pool whose workers end trips over those.
+            # `pool.map` cancels its futures on exit, and the pool fails on those if a worker then dies.
             step = max(1, min(8, len(paths) // (16 * jobs)))
             batches = deque(pool.submit(_work, paths[at : at + step]) for at in range(0, len(paths), step))
             while batches:

@@ -63,7 +63,7 @@ class Plant:
         outbox = recorder.outbox
         recorder.note_sent(self._publisher.deliver(outbox) if self._publisher else list(outbox))
 
-    def news(self) -> Iterator[Notice | Speed]:
+    def updates(self) -> Iterator[Notice | Speed]:
         """What the peers' threads have for the monitor."""
         for inbox in self._inboxes:
             while inbox:

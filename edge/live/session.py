@@ -31,7 +31,7 @@ from firmware_bridge.errors import UserError
 from firmware_bridge.stream import Block, Format, Item, Notice, Silence
 
 REOPEN_AFTER_S = 5
-# Points that start together also learn together. In turns, the memory for that is needed twice at most.
+# Points that start together retrain together. Letting only two at a time do so bounds the memory.
 _TURNS = threading.Semaphore(2)
 
 
@@ -90,7 +90,7 @@ class Session:
             *tail, summary = self._monitor.end()
             self._report(tail)
         # The last commit can fail too.
-        notices = [*recorder.notices, *(each for each in self._plant.news() if isinstance(each, Notice))]
+        notices = [*recorder.notices, *(each for each in self._plant.updates() if isinstance(each, Notice))]
         last_words = [event(self._link.port, self._heard_s, n.event, n.reason) for n in notices]
         self._view.show(self.name, [*last_words, summary])
 
@@ -144,7 +144,7 @@ class Session:
         notices = self._recorder.notices
         while notices:
             self._feed(notices.pop(0))
-        for item in self._plant.news():
+        for item in self._plant.updates():
             self._feed(item)
         if notice := self._outage.follow(self.health.window, time.monotonic()):
             self._feed(notice)
@@ -167,7 +167,7 @@ class Session:
     def _report(self, records: list[Record]) -> None:
         monitor, recorder, health = self._monitor, self._recorder, self.health
         assert monitor.memory is not None
-        # Saved first: an alarm that anyone has heard of must outlast a power cut.
+        # Saved first: an alarm that has been reported must outlast a power cut.
         recorder.record(records, monitor.memory, monitor.last_signal)
         if recorder.memory is not monitor.memory:
             monitor.memory = recorder.memory

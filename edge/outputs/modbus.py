@@ -42,7 +42,7 @@ def serving_modbus(address: tuple[str, int], points: Sequence[Health]) -> Iterat
     async def listen() -> ModbusTcpServer:
         server = ModbusTcpServer(_device(points), address=address)
         await server.serve_forever(background=True)
-        # Connections inherit this. A PLC that lost its power never says goodbye.
+        # Connections inherit this. A PLC that loses power does not close its connection.
         for listener in cast(asyncio.Server, server.transport).sockets:
             listener.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, True)
         return server

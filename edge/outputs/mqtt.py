@@ -122,7 +122,7 @@ class Publisher:
             farewell = self._client.publish(f"{self._base}/availability", "offline", qos=1, retain=True)
             with suppress(RuntimeError):  # the connection has just broken, so the will says the same
                 farewell.wait_for_publish(FAREWELL_S / 2)
-        self._client.on_disconnect = None  # this one is no loss
+        self._client.on_disconnect = None  # a planned disconnect is no `mqtt_lost`
         # paho's thread ends by itself. Joining it could mean waiting for a name server.
         self._client.disconnect()
         return [each for each in outbox if each not in left]
@@ -145,7 +145,7 @@ class Publisher:
             where = f"{self._broker.host}:{self._broker.port}"
             reason = f"cannot publish to {where}: {cause}. Events are kept until the broker takes them."
             self.inbox.append(Notice("mqtt_lost", reason))
-        self._note_speed(None)  # or a machine last heard of at a standstill would run unwatched
+        self._note_speed(None)  # or a last speed of 0 would hide a machine that starts
         self._tried.set()
 
     def _on_speed(self, _client: Client, _data: Any, message: MQTTMessage) -> None:

@@ -17,8 +17,8 @@ from edge.storage.events import iso_outlook, iso_time
 if TYPE_CHECKING:
     from edge.storage.reader import Snapshot
 
-REPEAT_AFTER_S = 600.0  # a log on an SD card has no use for a line a window
-FLICKER_S = 60.0  # nor for each turn of a label that comes and goes
+REPEAT_AFTER_S = 600.0  # a line for each window would wear an SD card
+FLICKER_S = 60.0  # so would one for each change of a flickering label
 
 
 def print_json(record: Mapping[str, object]) -> None:

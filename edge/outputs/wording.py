@@ -69,7 +69,7 @@ def outlook_text(outlook: OutlookRecord) -> str:
 
 
 def verdict_text(record: WindowRecord | SummaryRecord) -> str:
-    """The label speaks of the bearing alone, so beside another finding `normal` would mislead."""
+    """The label describes only the bearing, so beside another finding `normal` would mislead."""
     named = [
         each for each in record["findings"] if record["label"] == "normal" or each["kind"] != "unexplained"
     ]

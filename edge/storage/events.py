@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 
 from edge.records import EventRecord, OutlookRecord
 
-# Committed before anyone hears of them.
+# Committed before they are reported.
 MILESTONES = frozenset({"alarm", "escalated", "cleared", "commissioned", "adapted"})
 # A machine's history, which no flood of gaps from a bad cable may push out.
 LASTING = (

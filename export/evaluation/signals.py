@@ -1,4 +1,4 @@
-"""Recordings in memory at the paper's rate, so that every recipe hears the same signal and the same noise."""
+"""Recordings in memory at the paper's rate, so that every recipe gets the same signal and the same noise."""
 
 from __future__ import annotations
 

@@ -37,7 +37,7 @@ def stopped_early(
     plan: Plan,
     row_losses: Callable[[Tensor, Tensor], Tensor] = _CROSS_ENTROPY,
 ) -> list[Best]:
-    """Validation only decides when to stop, so one course of training serves several validation sets."""
+    """Validation only decides when to stop, so one training run serves several validation sets."""
     classify = nn.Sequential(network.get_submodule("extractor"), network.get_submodule("head"))
     results = going = [Best(rows) for rows in validations]
     epochs = plan.epochs or epochs

@@ -1,4 +1,4 @@
-"""Recognises the protocol by listening: every decoder hears the bytes until one is sure."""
+"""Recognises the protocol by listening: every decoder gets the bytes until one finds valid samples."""
 
 from __future__ import annotations
 

@@ -52,7 +52,7 @@ class TextDecoder(Decoder):
 
     @property
     def withheld(self) -> int:
-        """Samples that have arrived, and wait for the next line to vouch for them."""
+        """Samples that have arrived, and are held until the next line shows that they were not cut."""
         return self._lines.withheld if self._lines else 0
 
     def feed(self, data: bytes) -> list[Message]:

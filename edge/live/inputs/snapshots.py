@@ -74,7 +74,7 @@ class Snapshots:
                 yield item
             if self._resume:
                 self._client.ack(arrival.mid, arrival.qos)
-            yield self._silence(time.monotonic() - heard_s)  # a flood of bad messages is a silence too
+            yield self._silence(time.monotonic() - heard_s)  # unreadable messages count as silence
 
     def _items(self, message: MQTTMessage) -> Iterator[Item]:
         digest = hash(payload := bytes(message.payload))

@@ -44,20 +44,20 @@ class Growth:
             return f"{opening}, and it is too early to say how it grows"
         start, latest, highest = median(before) if before else since[0], since[-1], max(since)
         if latest > _STEADY * start > 0:
-            course = f"has grown from {start:.2g} to {self._text(latest)}, {latest / start:.1f} times as much"
+            change = f"has grown from {start:.2g} to {self._text(latest)}, {latest / start:.1f} times as much"
         elif highest > _STEADY * max(start, latest):
-            course = (
+            change = (
                 f"rose to {self._text(highest)} and is now {self._text(latest)}, which is no sign of a cure"
             )
         elif start > _STEADY * latest:
-            course = f"has fallen from {start:.2g} to {self._text(latest)}, which is no sign of a cure"
+            change = f"has fallen from {start:.2g} to {self._text(latest)}, which is no sign of a cure"
         else:
-            course = f"has stayed near {self._text(latest)}"
+            change = f"has stayed near {self._text(latest)}"
         outlook = self.finding.get("outlook")
         # An early fault hardly moves the overall level.
         if outlook and self.measure == "rms" and outlook["growth_db"] >= _STRONGER_DB:
-            course += f"; the fault's own signature is {outlook['growth_db']:.0f} dB stronger"
-        return f"{opening}, and since then the {self.quantity} {course}"
+            change += f"; the fault's own signature is {outlook['growth_db']:.0f} dB stronger"
+        return f"{opening}, and since then the {self.quantity} {change}"
 
     @property
     def danger(self) -> tuple[float, float] | None:

@@ -56,14 +56,14 @@ def gathered(judged: list[Judged], given: Given) -> tuple[Card, Evidence, list[C
     markers = [(places[each], event) for each, event in events]
     histories = [history("time" if dated else "files", stretches, markers)] if stretches else []
     # Each file repeats what is to be said of its format.
-    news = {
+    distinct = {
         (event["event"], event["reason"], event["kind"] and each): (each, event)
         for each, event in events[::-1]
     }
     evidence = replace(
         evidence,
         histories=histories,
-        events=listed([Dated(when(each), event) for each, event in list(news.values())[::-1]]),
+        events=listed([Dated(when(each), event) for each, event in list(distinct.values())[::-1]]),
         growths=growth.of_findings(
             [(each, _began(each, read, places)) for each in standing], histories, evidence.unit
         ),
