@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from edge.dsp.arrays import Doubles, Floats, Indexes
 from edge.model.head import Head
 
-# Most machines are healthy most of the time, and few are disturbed.
-_HEALTHY_WEIGHT, _DISTURBED_WEIGHT, _FAULT_WEIGHT = 0.3, 0.3, 0.4
+# The importance of the healthy rows, the disturbances and the faults. Without disturbances to show what else
+# is harmless, the head must hold on to health far more.
+_WEIGHTS, _WEIGHTS_UNDISTURBED = (0.1, 0.1, 0.8), (0.85, 0.0, 0.15)
 _HEALTHY_KEPT = 0.9
 _FAULTS_FOUND = 0.6
 _BURIED = 0.9  # the shipped head's belief in health, from which the site's noise has buried a fault
@@ -45,9 +46,8 @@ class Examples:
 def weighted(healthy: Floats, examples: Examples) -> tuple[Floats, Indexes, Doubles]:
     """All rows, their labels, and the importance of each."""
     groups = np.concatenate([np.zeros(len(healthy), np.intp), 1 + (examples.labels > 0)])
-    shares = np.array([_HEALTHY_WEIGHT, _DISTURBED_WEIGHT, _FAULT_WEIGHT])
     counts = np.bincount(groups, minlength=3)
-    shares[0] += shares[1] * (counts[1] == 0)
+    shares = np.array(_WEIGHTS if counts[1] else _WEIGHTS_UNDISTURBED)
     labels = np.concatenate([np.zeros(len(healthy), np.intp), examples.labels])
     return np.vstack([healthy, examples.embedded]), labels, shares[groups] / counts[groups]
 

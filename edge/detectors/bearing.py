@@ -84,7 +84,11 @@ def _verdict(
     score = scored_against.score_ods(reading.drift(embedded)) if scored_against else None
     if not resolves_lines(analysis):
         return _of_impacts(model, analysis, healthy, score)
-    rows = head.probabilities(embedded)
+    rows = model.head.probabilities(embedded)
+    # A few synthetic faults can show where health ends at this site, but must not unsay a fault that a
+    # head trained on thousands of machines has found.
+    if head is not model.head and not (model.front_end.transfers and reading.pool(rows)[0] < 0.5):
+        rows = head.probabilities(embedded)
     odds = dict(zip(model.labels, reading.pool(rows).tolist(), strict=True))
     belief = 1 - odds["normal"]
     likeliest = "normal" if belief <= 0.5 else max(model.labels[1:], key=odds.__getitem__)

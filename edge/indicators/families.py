@@ -13,7 +13,7 @@ from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Doubles, Floats, Indexes, averager
 from edge.dsp.envelope import DIRECT, PLAIN, VIEWS, WHITE, evidence_of
 from edge.dsp.harmonics import Family
-from edge.indicators.foreign import MOST_SLIP, is_foreign, may_be_a_bearing
+from edge.indicators.foreign import MOST_SLIP, ball_counts, is_foreign, may_be_a_bearing
 from edge.machine.components import Bearing
 
 ELEMENTS = ("outer", "inner", "ball", "cage")
@@ -63,7 +63,7 @@ class OrderSpectra:
             for family in sorted(foreign, key=lambda each: may_be_a_bearing(analysis, each)):
                 if with_strangers is None and may_be_a_bearing(analysis, family):
                     with_strangers = off_shaft.copy()
-                _take_out(off_shaft, heard, family, family.hz * per_hz, own)
+                _take_out(off_shaft, heard, family, family.hz * per_hz, own, ball_counts(analysis, family))
             off_shaft = off_shaft if with_strangers is None else np.vstack([off_shaft, with_strangers])
         off_shaft = evidence_of(off_shaft)
         lines[:, -1], off_shaft[:, -1] = 2 * expm1(_NOISE), _NOISE
@@ -109,13 +109,20 @@ def _leakage(tops: Floats, spacing: float, bins: int, widening: float) -> Floats
     return leak
 
 
-def _take_out(left: Floats, heard: Floats, family: Family, spacing: float, others: list[float]) -> None:
-    """A family explains its harmonics, but none that stands out, or is of one of the `others`."""
+def _take_out(
+    left: Floats, heard: Floats, family: Family, spacing: float, others: list[float], balls: set[int]
+) -> None:
+    """A family explains its harmonics, but none that stands out, or is of one of the `others`.
+
+    If its highest harmonic is one of `balls`, it is a cage's comb around a damaged outer race.
+    """
     tops, last = _tops(heard, spacing), family.harmonics[-1] + 2
     tops[:, 0] = tops[:, last + 1 :] = 0
     row = [0.0, *tops[WHITE].max(0).tolist(), 0.0, 0.0]
+    highest = family.harmonics[family.heights.index(max(family.heights))]
     for k in range(2, min(last + 1, tops.shape[1])):
         taken = k not in family.harmonics and any(abs(k * spacing - place) < 2 for place in others)
+        taken |= k % highest == 0 and highest in balls
         if taken or row[k + 1] > _OUTSTANDING * max(row[k - 1], row[k], row[k + 2], row[k + 3]) + _FAINT:
             tops[:, k] = 0
     leak = _leakage(tops, spacing, left.shape[1], 0.001 * spacing)

@@ -10,6 +10,7 @@ from edge.machine.components import MAINS_HZ
 
 MOST_SLIP = 0.034  # balls skid under a light load, and makes differ
 _BESIDE_THE_SHAFT = 0.015
+_CAGE_SLIP = 0.012
 _UNEVEN = 0.3  # bins
 _CAGE_ORDERS = 0.34, 0.48
 _PARENT_SHARE = 0.25  # of a sideband's height, which the line that it flanks must have
@@ -75,3 +76,14 @@ def may_be_a_bearing(analysis: Analysis, family: Family) -> bool:
         return not on_the_mains(analysis, family)
     # An inner race meets the cage at the rest of the shaft's speed, and with their sidebands the gaps halve.
     return any(_CAGE_ORDERS[0] < cage < _CAGE_ORDERS[1] for cage in (order, 1 - order, 2 * order))
+
+
+def ball_counts(analysis: Analysis, family: Family) -> set[int]:
+    """If the family is at a given cage's rate or half of it, which of its harmonics the outer race is."""
+    order = family.hz / analysis.shaft_hz
+    return {
+        round(parts * each.bpfo / each.ftf)
+        for each in analysis.machine.bearings
+        for parts in (1, 2)
+        if abs(parts * order / each.ftf - 1) < _CAGE_SLIP and not is_declared(analysis, family)
+    }

@@ -63,6 +63,10 @@ class FrontEnd(Protocol):
     def stiffness(self) -> float:
         """The pull of a retrained head towards the bundle's: more, the better that one transfers."""
 
+    @property
+    def transfers(self) -> bool:
+        """Whether the bundle's own head can be believed on a machine that it has not heard."""
+
     def read(self, analysis: Analysis, healthy: Healthy | None) -> Reading: ...
 
     def synthetic(self, windows: Iterable[Analysis], healthy: Healthy) -> Synthetic | None:

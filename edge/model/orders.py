@@ -93,7 +93,8 @@ def _element(label: str, families: Families) -> int | None:
 
 
 class OrdersFrontEnd:
-    stiffness = 0.1  # the shipped head has seen thousands of machines, and a site shows it a few windows
+    transfers = True
+    stiffness = 0.05  # the shipped head has seen thousands of machines, and a site shows it a few windows
 
     def __init__(self, bundle: Bundle) -> None:
         self._labels, self._width = bundle.labels, bundle.check_input.shape[1]

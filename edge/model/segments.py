@@ -68,6 +68,7 @@ class SegmentReading:
 
 
 class SegmentFrontEnd:
+    transfers = False
     stiffness = 0.5
 
     def __init__(self, bundle: Bundle, features: Callable[[Floats], Floats]) -> None:
