@@ -13,7 +13,7 @@ import numpy as np
 
 from edge.baseline import actions
 from edge.baseline.confirm import confirm
-from edge.baseline.confirmation import MAX_CLIPS_EACH
+from edge.baseline.confirmation import MAX_BYTES_EACH, MAX_CLIPS_EACH, MAX_SNAPSHOTS_EACH
 from edge.baseline.memory import Memory
 from edge.baseline.sampling import Source
 from edge.model.bundle import load_model
@@ -59,7 +59,9 @@ class Point:
         self._model = load_model(self._settings.model_path, self._settings.provider)
         self._live = Monitor(self._model)
         self._live.begin(self._source, self._machine)
-        self._suspect: deque[Source] = deque(maxlen=MAX_CLIPS_EACH)  # the last windows with a grave finding
+        self._suspect: deque[Source] = deque(
+            maxlen=MAX_SNAPSHOTS_EACH
+        )  # the last windows with a grave finding
         self._alarm_signal: list[Source] = []
         if self._settings.state:
             from edge.storage.reader import Site
@@ -149,6 +151,11 @@ class Point:
         if window and self._live.last_signal and any(f["severity"] != "watch" for f in window["findings"]):
             form, samples = self._live.last_signal
             self._suspect.append((self._source, self._machine, [form, Block(samples)]))
+            while (
+                len(self._suspect) > MAX_CLIPS_EACH
+                and len(self._suspect) * samples.nbytes > 2 * MAX_BYTES_EACH
+            ):
+                self._suspect.popleft()
             if window["state"] == "alarm":
                 self._alarm_signal = list(self._suspect)
         elif window and window["state"] != "alarm":

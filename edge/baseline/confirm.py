@@ -13,17 +13,21 @@ from edge.baseline.confirmation import (
     KINDS,
     MAX_BYTES_EACH,
     MAX_CLIPS_EACH,
+    MAX_SNAPSHOTS_EACH,
     Confirmation,
     bounded,
     contradicts,
 )
 from edge.baseline.confirmation_guard import is_abnormal, judged
 from edge.baseline.confirmed_heads import retrained
+from edge.baseline.drift import DRIFT_LIMIT
 from edge.baseline.memory import AcceptedVelocity, Memory
 from edge.baseline.rebuild import fitted
 from edge.baseline.sampling import Sample, Source, evenly, sampled
 from edge.baseline.sign_off import SignOff
 from edge.detectors.diagnosis import Diagnosis, diagnose
+from edge.dsp.windows import LEAST_TURNS
+from edge.indicators.snapshots import resolves_lines
 from edge.model.bundle import Model
 from edge.monitor.conditions import move_all
 from edge.monitor.velocity import graded
@@ -63,7 +67,7 @@ def confirm(
             "If you have looked at the machine and are sure, add --force."
         )
     shown = {finding.kind for each in (*judgements, *cold) for finding in each.findings}
-    shown |= {"unexplained" for each in judgements if is_abnormal(each) and not each.findings}
+    shown |= {"unexplained" for each in judgements if is_abnormal(each) or _is_far(each)}
     new = Confirmation(
         memory.next_number, kind, sign_off, clips, samples[0][0].unit, bool(plain), tuple(sorted(shown))
     )
@@ -111,12 +115,22 @@ def _telling(
         (each, graded(judged(model, unaided, each.analysis, each.unit), each.velocity_mm_s, memory)[0])
         for each in samples
     ]
-    found = [each for each in found if is_abnormal(each[1])] or found
+    found = (
+        [each for each in found if is_abnormal(each[1])]
+        or [each for each in found if _is_far(each[1])]
+        or found
+    )
     if kind == "normal":  # lines are excused by their order, so at one speed
         middle_hz = sorted(sample.analysis.shaft_hz for sample, _ in found)[len(found) // 2]
         found = [each for each in found if abs(each[0].analysis.shaft_hz / middle_hz - 1) <= BAND_WIDTH]
+    most = MAX_SNAPSHOTS_EACH if found[-1][0].analysis.revolutions < LEAST_TURNS else MAX_CLIPS_EACH
     window_bytes = 2 * max(sample.analysis.steady.size for sample, _ in found)
-    return evenly(found, max(1, min(MAX_CLIPS_EACH, MAX_BYTES_EACH // window_bytes)))
+    return evenly(found, max(1, min(most, MAX_BYTES_EACH // window_bytes)))
+
+
+def _is_far(diagnosis: Diagnosis) -> bool:
+    """Snapshots that resolve no lines alarm on a rise in level that is no finding of one window alone."""
+    return not resolves_lines(diagnosis.analysis) and (diagnosis.bearing.score_ods or 0) > DRIFT_LIMIT
 
 
 def _alone(model: Model, sample: Sample) -> Diagnosis:

@@ -16,7 +16,7 @@ from firmware_bridge.stream import Unit
 
 KINDS = ("normal", *BEARING_KINDS, *OTHER_KINDS)
 MAX_CONFIRMATIONS, MAX_BYTES = 16, 8_000_000
-MAX_CLIPS_EACH, MAX_BYTES_EACH = 6, 1_600_000
+MAX_CLIPS_EACH, MAX_SNAPSHOTS_EACH, MAX_BYTES_EACH = 6, 24, 1_600_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import cycle, islice
+from math import ceil
 
 import numpy as np
 
-from edge.baseline.bands import BAND_WIDTH, Band
+from edge.baseline.bands import BAND_WIDTH, Band, Clip
 from edge.baseline.condition import is_bearing_damage
 from edge.baseline.confirmation import Confirmation, contradicts
 from edge.baseline.healthy_lines import KnownLines
 from edge.baseline.resemblance import shared_top_hz
 from edge.baseline.training_set import TrainingSet
 from edge.dsp.analysis import Analysis
+from edge.dsp.windows import FULL_TURNS, LEAST_TURNS
+from edge.indicators.snapshots import Pool, pooled_levels_db
 from edge.model.bundle import Model
 
 _SHARES = np.array([0.25, 0.5, 1, 1.5])[:, None]  # of the power that the false alarm added
@@ -72,7 +76,7 @@ def _is_heard(analysis: Analysis, excuse: Band, band: Band | None) -> bool:
     """Whether the noise floor is the baseline's with some of what the false alarm added to it."""
     then = 10 ** (excuse.reference.levels_db[0, 1:].astype(np.float64) / 10)
     usual = np.minimum(10 ** (band.reference.levels_db[0, 1:] / 10), then) if band else 0.5 * then
-    apart_db = analysis.spectrum.levels_db[0, 1:] - 10 * np.log10(usual + _SHARES * (then - usual))
+    apart_db = pooled_levels_db(analysis)[0, 1:] - 10 * np.log10(usual + _SHARES * (then - usual))
     return bool(np.hypot(apart_db.std(1), _GAIN_SHARE * apart_db.mean(1)).min() < _ALIKE_DB)
 
 
@@ -80,7 +84,19 @@ def _band_of(model: Model, confirmation: Confirmation, top_hz: float) -> Band:
     known, key = _bands.setdefault(confirmation, {}), (model.identity, top_hz)
     if key not in known:
         training_set = TrainingSet(model)
-        for clip in confirmation.clips:
-            training_set.add(clip.analyse(top_hz))
+        for analysis in _as_judged(confirmation.clips, top_hz):
+            training_set.add(analysis)
         known[key] = training_set.so_far()
     return known[key]
+
+
+def _as_judged(clips: Sequence[Clip], top_hz: float) -> Iterator[Analysis]:
+    """The lines of short snapshots reach their height only in a full pool, so a few are heard again."""
+    if (turns := clips[-1].revolutions) >= 0.99 * LEAST_TURNS:
+        yield from (clip.analyse(top_hz) for clip in clips)
+        return
+    pool, filling = Pool(), ceil(FULL_TURNS / turns)
+    for number, clip in enumerate(islice(cycle(clips), filling + len(clips))):
+        pooled = pool.analyse(clip.samples, clip.rate_hz, top_hz, clip.machine, [clip.shaft_hz])
+        if number >= filling:
+            yield pooled

@@ -42,7 +42,9 @@ def sampled(model: Model, memory: Memory, sources: Sequence[Source]) -> list[Sam
     """Evenly spread, and only those of a running machine that allow a verdict."""
     kept: list[tuple[Intake, Window]] = []
     stride, known = 1, memory.setup if memory.bands else None
-    intakes = [Intake(name, known.completing(machine) if known else machine) for name, machine, _ in sources]
+    intakes: list[Intake] = []
+    for name, machine, _ in sources:  # short snapshots are pooled from one to the next
+        intakes.append(Intake(name, known.completing(machine) if known else machine, *intakes[-1:]))
     windows = (
         each for intake, source in zip(intakes, sources, strict=True) for each in _windows(intake, source[2])
     )

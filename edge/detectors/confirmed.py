@@ -1,4 +1,4 @@
-"""Names a window after the confirmed fault that it resembles."""
+"""What confirmations make of a window: a confirmed fault gives its name, and a false alarm its excuse."""
 
 from __future__ import annotations
 
@@ -6,15 +6,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
+from edge.baseline.bands import Band
 from edge.baseline.condition import is_bearing_damage, label_of
 from edge.baseline.confirmation import Confirmation
 from edge.baseline.distance import LIMIT_DB
+from edge.baseline.healthy import Healthy
 from edge.baseline.resemblance import Heard
 from edge.detectors.bearing import BearingVerdict
 from edge.detectors.finding import Finding
 from edge.detectors.observation import Observation
+from edge.dsp.analysis import Analysis
+from edge.dsp.envelope import DIRECT
+from edge.indicators.families import HARMONICS, NEIGHBOURS
 from edge.model.bundle import Model
 from edge.model.front_end import Damage
+
+_GROWN_DB = 3.0
+_NOISE, _HIGH = 14.0, 56.0  # times the floor
 
 
 class Match(NamedTuple):
@@ -50,6 +60,21 @@ def named(verdict: BearingVerdict, match: Match) -> BearingVerdict:
     return replace(
         verdict, label=label, probabilities=odds, evidence=evidence, belief=1 - odds["normal"], damage=(own,)
     )
+
+
+def excused(verdict: BearingVerdict, analysis: Analysis, widened: Band) -> BearingVerdict:
+    """The network is wary of very high lines, even known ones. A person has settled these, at this height."""
+    healthy = Healthy.stored(widened.reference, widened.shaft_hz)
+    if not verdict.damaged or healthy.rises_db(analysis)[1, 2:].max() > _GROWN_DB:
+        return verdict
+    heard, left = analysis.envelopes.lines[:DIRECT], healthy.discount(analysis)[:DIRECT]
+    for each in verdict.damage:
+        at = np.rint(each.hz * HARMONICS / analysis.envelopes.bin_hz).astype(np.intp) + NEIGHBOURS
+        if left.take(at, 1, mode="clip").max() > _NOISE or heard.take(at, 1, mode="clip").max() < _HIGH:
+            return verdict
+    odds = dict.fromkeys(verdict.probabilities, 0.0) | {"normal": 1.0}
+    evidence = [f"{verdict.damage[0].evidence}: no higher than in a confirmed false alarm"]
+    return replace(verdict, label="normal", probabilities=odds, evidence=evidence, belief=0.0, damage=())
 
 
 def renamed(findings: Sequence[Finding], match: Match) -> Iterator[Finding]:

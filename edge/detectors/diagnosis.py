@@ -80,7 +80,7 @@ def diagnose(
     calm = found.label == "normal" and not found.findings and (found.bearing.score_ods or 0) <= DRIFT_LIMIT
     if calm or (widened := excusing(model, analysis, band, confirmations)) is None:
         return found
-    excused = _against(model, analysis, widened, unit, elsewhere, confirmations)
+    excused = _against(model, analysis, widened, unit, elsewhere, confirmations, widened=True)
     if band is None:  # a false alarm is no baseline
         excused = replace(excused, distance=None, bearing=replace(excused.bearing, score_ods=None))
     if not _only_excuses(excused, found, confirmations):
@@ -106,10 +106,13 @@ def _against(
     unit: Unit | None,
     elsewhere: tuple[Finding, ...],
     confirmations: Sequence[Confirmation],
+    widened: bool = False,
 ) -> Diagnosis:
     in_band = band is not None and band.distance(analysis.shaft_hz) <= BAND_WIDTH
     apart = distance(analysis, band, in_band) if band else None
     verdict = bearing.judge(model, analysis, band)
+    if widened and band:
+        verdict = confirmed.excused(verdict, analysis, band)
     seen = Observation(analysis, unit, band, in_band, apart, verdict, elsewhere)
     if match := confirmed.best_match(model, seen, confirmations):
         seen = replace(seen, bearing=(verdict := confirmed.named(verdict, match)))

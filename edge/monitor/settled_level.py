@@ -22,7 +22,7 @@ _STEP_DB = 0.1  # for each snapshot, whatever its level: this follows the median
 def settled_db(diagnosis: Diagnosis, memory: Memory) -> float | None:
     """None where levels need no more than the usual limits, or there is no baseline to tell load by."""
     band = diagnosis.band
-    if band is None or not diagnosis.in_band or resolves_lines(diagnosis.analysis):
+    if band is None or not diagnosis.in_band or diagnosis.excused or resolves_lines(diagnosis.analysis):
         return None
     return dict(memory.settled_db).get(band.shaft_hz, band.reference.quiet_db)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from machines import FORMAT, MACHINE, RPM, Life, baseline, column, event_names, judge, learn, model, sound
 
+from edge.api import Point
 from edge.baseline import actions
 from edge.baseline.confirm import confirm
 from edge.baseline.confirmation import MAX_CLIPS_EACH
@@ -147,3 +148,18 @@ def test_a_change_that_raised_no_alarm_is_confirmed_from_its_own_clips():
     assert column(life.run(6, **loud), "state")[-1] == "changed"
     life.act(lambda memory: confirm(model(), memory, "normal", [], SIGNED))
     assert set(column(life.run(6, **loud), "state")) == {"ok"}
+
+
+@pytest.mark.parametrize("length", [1200, 4000], ids=["3 turns", "10 turns"])
+def test_a_false_alarm_in_short_snapshots_is_excused_and_its_growth_is_not(length):
+    point = Point(12_000, rpm=RPM, bearing="6205", unit="g")
+
+    def states(samples, count):
+        snapshots = (samples[at * length :][:length] for at in range(count))
+        return column([r for each in snapshots for r in point.feed(each) + point.end()], "state")
+
+    states(SOUND, 60)
+    assert states(knocked(1.5, SOUND), 30)[-1] == "alarm"
+    point.confirm("normal", force=True)
+    assert set(states(knocked(1.5, SOUND)[150_000:], 35)) == {"ok"}
+    assert states(knocked(9, SOUND), 30)[-1] == "alarm"
