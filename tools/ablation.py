@@ -27,7 +27,7 @@ STEPS: dict[str, AbstractContextManager[object]] = {
     "Nothing": nullcontext(),
     FROZEN: nullcontext(),
     "Foreign families are taken out": patch("edge.indicators.families.is_foreign", lambda *_: False),
-    "An `unlocated` family at a race is that race": patch("edge.model.orders._SAME_FAMILY", 0.0),
+    "The strongest family, if at a race, names it": patch("edge.model.orders._SAME_FAMILY", 0.0),
     "No inner race is slower than order 4.1": patch("edge.model.orders._LOWEST_BPFI", 0.0),
     "A rise without lines is `unlocated`": patch("edge.detectors.diagnosis.LIMIT_DB", inf),
     "A second look without the baseline": patch.object(Monitor, "_with_plain_fault", lambda _, seen: seen),

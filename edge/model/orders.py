@@ -10,7 +10,7 @@ import numpy as np
 from edge.baseline.healthy import Healthy
 from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Doubles, Floats
-from edge.indicators.families import ELEMENTS, FREE, INNER, OUTER, Families
+from edge.indicators.families import BALL, ELEMENTS, FREE, INNER, OUTER, Families
 from edge.machine.components import MAINS_HZ, Bearing
 from edge.model import evidence
 from edge.model.bundle import Bundle
@@ -19,7 +19,7 @@ from edge.model.order_features import describe
 from edge.simulation.defects import Defect, add_defect
 from edge.simulation.disturbances import Disturbance, disturbance_of
 
-_SAME_FAMILY = 0.003
+_SAME_FAMILY, _USUAL_SLIP, _LEAD_DB = 0.003, 0.012, 3.0
 _LOWEST_BPFI = 4.1  # that of seven large balls: a slower race with sidebands is an outer one that is loose
 _SECOND_FAULT = -1.5  # the logit from which a further element's lines are measured
 _WORTH_A_WORD_DB = 18.0  # noise reaches about 12
@@ -50,7 +50,7 @@ class OrdersReading:
         if label not in (*ELEMENTS, "unlocated"):
             return self._without_a_fault(label, row, (logits[row] > 0).tolist())
         # With no word on the speed, any order may be out by a factor.
-        if not analysis.blind and (element := _element(label, families)) is not None:
+        if not analysis.blind and (element := _element(label, analysis, families)) is not None:
             others = [(r, e) for r, e in np.argwhere(logits > _SECOND_FAULT).tolist()]
             damage = evidence.of_elements(analysis, self.matches, [(row, element), *others])
             return Explanation(ELEMENTS[element], [each.evidence for each in damage], damage[0].db, damage)
@@ -82,14 +82,19 @@ class OrdersReading:
         return int(named.argmax() if named.max() > 0.5 else probabilities[:, 0].argmin())
 
 
-def _element(label: str, families: Families) -> int | None:
-    """The element that the network names, or that the rate of the strongest family leaves no doubt about."""
-    free = families.orders[FREE]
-    if label in ELEMENTS:
-        too_slow = label == "inner" and families.bearing is None and free < _LOWEST_BPFI
-        return OUTER if too_slow else ELEMENTS.index(label)
-    races = (OUTER, INNER) if families.bearing else ()
-    return next((race for race in races if abs(free / families.orders[race] - 1) < _SAME_FAMILY), None)
+def _element(label: str, analysis: Analysis, families: Families) -> int | None:
+    """The element that the network names, unless the rate of the strongest family leaves no doubt."""
+    free, named = families.orders[FREE], ELEMENTS.index(label) if label in ELEMENTS else None
+    if families.bearing is None:
+        return OUTER if named in (INNER, None) and free < _LOWEST_BPFI else named
+    race = next(
+        (each for each in (OUTER, INNER) if abs(free / families.orders[each] - 1) < _SAME_FAMILY), None
+    )
+    if race is None or named is None or race == named:
+        return named if race is None else race
+    # Both races' lines are multiples of the cage's rate, give or take shaft turns: the higher leads.
+    lead_db = evidence.measure(analysis, families, race).db - evidence.measure(analysis, families, named).db
+    return race if named != BALL and abs(families.slips[race]) < _USUAL_SLIP and lead_db > _LEAD_DB else named
 
 
 class OrdersFrontEnd:
