@@ -180,7 +180,7 @@ def rollback(memory: Memory) -> tuple[Memory, str]:
 
 def _without_last_confirmation(memory: Memory) -> tuple[Memory, str]:
     *earlier, last = memory.confirmations
-    text = f"undid the confirmation of {last.kind} {last.sign_off}, of {last.sign_off.time}"
+    text = f"undid the confirmation of {last.kind} of {last.sign_off.time}"
     return replace(
         memory,
         confirmations=tuple(earlier),

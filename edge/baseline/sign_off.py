@@ -25,5 +25,4 @@ class SignOff:
                 )
 
     def __str__(self) -> str:
-        """Without backticks, between which the outputs find commands."""
-        return (f"by {self.by}" + f' ("{self.note}")' * bool(self.note)).replace("`", "'")
+        return f"by {self.by}" + f' ("{self.note}")' * bool(self.note)
