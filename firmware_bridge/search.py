@@ -95,5 +95,5 @@ class Search:
             return f"{seen} at {self.baud} baud. The sensor probably uses another baud rate: leave out --baud"
         return (
             f"{seen} at the baud rates tried. State the sensor's with --baud, and "
-            "check that it speaks a protocol of docs/protocol.md"
+            "check that it speaks a protocol of docs/reference.md#wire-protocols"
         )

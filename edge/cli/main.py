@@ -69,7 +69,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"error: {error}", file=sys.stderr)
         return 1
     except MemoryError:
-        print("error: out of memory. docs/limits.md says what a signal needs.", file=sys.stderr)
+        print("error: out of memory. docs/reference.md#limits says what a signal needs.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("error: interrupted before the job was done", file=sys.stderr)

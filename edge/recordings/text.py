@@ -80,7 +80,7 @@ def _first_lines(path: Path) -> tuple[list[str], bool]:
         text = read_chunk(file)
         if len(re.findall(r"[\x00-\x08\x0e-\x19]", text[:1024].rstrip("\0"))) > 8:
             raise UserError(
-                "it is in no format that can be read: docs/formats.md lists those. "
+                "it is in no format that can be read: docs/reference.md#file-formats lists those. "
                 "Export it as WAV, CSV or MAT with the program that made it."
             )
         while (

@@ -1,4 +1,4 @@
-"""edge-diag's own frames, as docs/protocol.md describes them."""
+"""edge-diag's own frames, as docs/reference.md#wire-protocols describes them."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Each limit of docs/limits.md, tried beyond under a cap on memory and processor time."""
+"""Each limit of docs/reference.md, tried beyond under a cap on memory and processor time."""
 
 import gzip
 import re

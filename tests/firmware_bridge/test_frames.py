@@ -28,7 +28,7 @@ def descriptor(version=1, columns=7, unit=1, rate_hz=3200.0, scale=1 / 256):
 
 
 def test_the_documented_example_decodes():
-    text = (ROOT / "docs/protocol.md").read_text().split("```hex\n")[1].split("```")[0]
+    text = (ROOT / "docs/reference.md").read_text().split("```hex\n")[1].split("```")[0]
     layout, rows = FrameDecoder().feed(bytes.fromhex(text))
     assert layout == Layout(("x", "y", "z"), 3200, "g", 16)
     assert values([rows]).tolist() == [[0, 0, 1], [0.5, -0.5, 1]]

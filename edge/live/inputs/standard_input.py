@@ -52,7 +52,8 @@ class StandardInput(ThreadedInput):
                 f"holds no samples that can be read: it starts with {escaped(head)}" if head else "is empty"
             )
             raise UserError(
-                f"standard input {seen}.\nSend lines of numbers, or frames (docs/protocol.md). "
+                f"standard input {seen}.\nSend lines of numbers, or frames "
+                "(docs/reference.md#wire-protocols). "
                 "For a file use `edge-diag replay`, and for a sound card --port audio:NAME."
             )
         # A pause makes the decoder give up the line that it held back.

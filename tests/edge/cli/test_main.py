@@ -5,7 +5,7 @@ from edge.settings.declared import OPTIONS
 
 
 def test_the_manual_has_every_command_and_setting():
-    manual = (ROOT / "docs/commands.md").read_text()
+    manual = (ROOT / "docs/reference.md").read_text()
     names = [f"`{name}`" for name in (*COMMANDS, *WORKSTATION_COMMANDS)]
     names += [
         f"`{key}" if option.secret else f"`--{key.replace('_', '-')} " for key, option in OPTIONS.items()

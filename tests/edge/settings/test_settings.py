@@ -136,8 +136,3 @@ def test_default_names_follow_the_port():
 def test_the_example_config_is_valid_with_all_its_lines_switched_on(config):
     text = re.sub(r"(?m)^# (\w+ = |\[\[)", r"\1", (ROOT / "deploy" / "config.toml").read_text())
     assert [len(point.machine().bearings) for point in all_settings(config(text))[0]] == [1, 2]
-
-
-def test_the_manual_lists_every_setting():
-    manual = (ROOT / "docs" / "commands.md").read_text()
-    assert [key for key in OPTIONS if f"--{key.replace('_', '-')}" not in manual and key not in manual] == []

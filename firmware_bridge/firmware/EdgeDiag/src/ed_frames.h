@@ -1,4 +1,4 @@
-/* edge-diag's frame protocol, as docs/protocol.md describes it. C99, with no heap and no hardware. */
+/* edge-diag's frame protocol, as docs/reference.md#wire-protocols describes it. C99, with no heap and no hardware. */
 #ifndef ED_FRAMES_H
 #define ED_FRAMES_H
 
