@@ -29,6 +29,7 @@ STEPS: dict[str, AbstractContextManager[object]] = {
     "Foreign families are taken out": patch("edge.indicators.families.is_foreign", lambda *_: False),
     "The strongest family, if at a race, names it": patch("edge.model.orders._SAME_FAMILY", 0.0),
     "No inner race is slower than order 4.1": patch("edge.model.orders._LOWEST_BPFI", 0.0),
+    "A part needs lines of its own": patch("edge.model.orders._has_lines_of_its_own", lambda *_: True),
     "A rise without lines is `unlocated`": patch("edge.detectors.diagnosis.LIMIT_DB", inf),
     "A second look without the baseline": patch.object(Monitor, "_with_plain_fault", lambda _, seen: seen),
 }

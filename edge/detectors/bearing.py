@@ -93,8 +93,9 @@ def _verdict(
     belief = 1 - odds["normal"]
     likeliest = "normal" if belief <= 0.5 else max(model.labels[1:], key=odds.__getitem__)
     said = reading.explain(likeliest, embedded, rows)
-    if said.label != likeliest:  # the belief in a fault stands, but not in its name
+    if said.label != likeliest:  # the evidence does not uphold it
         odds |= {said.label: odds[said.label] + odds[likeliest], likeliest: 0.0}
+        belief = 1 - odds["normal"]
     damage = said.damage
     if said.label != "normal" and not damage:  # a class of the user's own, or a recipe that measures no line
         sentence = ". ".join(said.evidence) or f"The model finds {said.label!r}"

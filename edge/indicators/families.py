@@ -139,6 +139,7 @@ class Families:
     cage_order: float
     views: Indexes  # (5, 2): the plain and the whitened view in which each is clearest
     humps: Floats  # (5, views, harmonics): the mean evidence around each harmonic, for lines that are smeared
+    left: Floats  # (5,): the evidence of its harmonics that nothing else explains, in its clearest view
 
 
 def free_order(spectra: OrderSpectra) -> float:
@@ -174,8 +175,9 @@ def match(spectra: OrderSpectra, bearing: Bearing | None, free: float) -> Famili
     best = scores.argmax(1)
     chosen = combs[:, np.arange(len(best)), best]
     views = chosen[:DIRECT].T.reshape(len(best), 2, -1).argmax(2) + _FIRST_VIEWS
+    left = (centre[:DIRECT, np.arange(len(best)), :, best] @ _HARMONIC_WEIGHTS).max(1)
     humps = (centre @ _USUAL_SLIPS).swapaxes(0, 1)
-    return Families(bearing, nominal * (1 + SLIPS[best]), SLIPS[best], cage, views, humps)
+    return Families(bearing, nominal * (1 + SLIPS[best]), SLIPS[best], cage, views, humps, left)
 
 
 @lru_cache(maxsize=1)

@@ -10,7 +10,9 @@ import numpy as np
 from edge.baseline.healthy import Healthy
 from edge.dsp.analysis import Analysis
 from edge.dsp.arrays import Doubles, Floats
+from edge.dsp.envelope import DIRECT
 from edge.indicators.families import BALL, ELEMENTS, FREE, INNER, OUTER, Families
+from edge.indicators.foreign import on_the_shaft
 from edge.machine.components import MAINS_HZ, Bearing
 from edge.model import evidence
 from edge.model.bundle import Bundle
@@ -22,6 +24,10 @@ from edge.simulation.disturbances import Disturbance, disturbance_of
 _SAME_FAMILY, _USUAL_SLIP, _LEAD_DB = 0.003, 0.012, 3.0
 _LOWEST_BPFI = 4.1  # that of seven large balls: a slower race with sidebands is an outer one that is loose
 _SECOND_FAULT = -1.5  # the logit from which a further element's lines are measured
+_NOISE_DB, _NOISE_ANYWHERE_DB = 10.0, 15.0  # what chance reaches at a given order, and at the best of all
+_LONG_COMB = 8  # harmonics
+_OWN_EVIDENCE, _HUMP = 4.5, 1.2  # noise reads about 2, and 0.65
+_SURE = 0.9
 _WORTH_A_WORD_DB = 18.0  # noise reaches about 12
 _STAND_INS = (Bearing.from_geometry(9, 0.203, 1), Bearing.from_geometry(8, 0.215, 1))  # where none is given
 
@@ -51,6 +57,8 @@ class OrdersReading:
             return self._without_a_fault(label, row, (logits[row] > 0).tolist())
         # With no word on the speed, any order may be out by a factor.
         if not analysis.blind and (element := _element(label, analysis, families)) is not None:
+            if probabilities[row, 0] > 1 - _SURE and not _has_lines_of_its_own(analysis, families, element):
+                return self._without_a_fault("normal", row, [False] * len(ELEMENTS))
             others = [(r, e) for r, e in np.argwhere(logits > _SECOND_FAULT).tolist()]
             damage = evidence.of_elements(analysis, self.matches, [(row, element), *others])
             return Explanation(ELEMENTS[element], [each.evidence for each in damage], damage[0].db, damage)
@@ -95,6 +103,20 @@ def _element(label: str, analysis: Analysis, families: Families) -> int | None:
     # Both races' lines are multiples of the cage's rate, give or take shaft turns: the higher leads.
     lead_db = evidence.measure(analysis, families, race).db - evidence.measure(analysis, families, named).db
     return race if named != BALL and abs(families.slips[race]) < _USUAL_SLIP and lead_db > _LEAD_DB else named
+
+
+def _has_lines_of_its_own(analysis: Analysis, families: Families, element: int) -> bool:
+    """No part is blamed for noise alone, nor for the harmonics of a knock that has been explained."""
+    if element == BALL and families.humps[BALL, :DIRECT, :3].max() > _HUMP:  # a ball's lines are smeared
+        return True
+    if evidence.line_of(analysis, families, element).db < (
+        _NOISE_DB if families.bearing else _NOISE_ANYWHERE_DB
+    ):
+        return False
+    knocks = (each for each in analysis.envelopes.families if len(each.harmonics) >= _LONG_COMB)
+    # An outer race can lock to the shaft, and is then one of its harmonics.
+    explained = any(element != OUTER or not on_the_shaft(analysis, each) for each in knocks)
+    return not explained or families.left[element if families.bearing else FREE] > _OWN_EVIDENCE
 
 
 class OrdersFrontEnd:
