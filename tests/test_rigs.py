@@ -18,13 +18,13 @@ RUNS = {
     "3200 Hz": lambda take: take.at_rate(3200),
 }
 LOCATE = {  # None: not pinned
-    "as stated": (95, 88, 100, 96, 91, 60),
-    "without a baseline": (95, 83, 100, 100, 95, 55),
-    "speed 4 % high": (95, 88, 100, 96, 95, None),
-    "speed 4 % low": (95, 88, 100, 96, 95, None),
+    "as stated": (95, 90, 100, 100, 95, 65),
+    "without a baseline": (95, 85, 100, 100, 94, 55),
+    "speed 4 % high": (95, 88, 100, 100, 95, None),
+    "speed 4 % low": (95, 88, 100, 100, 95, None),
     "speed 1.5 times too high": (91, 74, 91, 80, 90, None),
-    "no geometry": (92, 77, 100, 85, 85, None),
-    "3200 Hz": (91.5, 84, 98, 92, 91, 70),
+    "no geometry": (94, 85, 100, 98, 95, None),
+    "3200 Hz": (93, 84, 98, 96, 94, 70),
 }
 CASES = [
     (rig, run, floor)

@@ -100,7 +100,11 @@ class Monitor:
         intake = self._intake
         records = [record for window in intake.finish() for record in self._judge(window)]
         summary = self._tally.record(
-            intake.source, intake.format, intake.why_no_window(), self._current.standing
+            intake.source,
+            intake.format,
+            intake.why_no_window(),
+            self._current.standing,
+            self._began is not None,
         )
         if dated_by:
             summary["dated_by"] = dated_by

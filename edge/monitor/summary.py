@@ -58,13 +58,13 @@ class Tally:
         self._damaged += any(is_bearing_damage(each["kind"]) for each in record["findings"])
 
     def record(
-        self, source: str, form: Format | None, why_empty: str, standing: Iterable[Condition]
+        self, source: str, form: Format | None, why_empty: str, standing: Iterable[Condition], dated: bool
     ) -> SummaryRecord:
         standing = list(standing)
         label, last = self._label(standing), self._last
         clearest = self._clearest.get(label or "")
         findings = self._summed_findings(standing, clearest) if last else []
-        outlooks = {(each.kind, each.part): outlook(each) for each in standing if each.history}
+        outlooks = {(each.kind, each.part): outlook(each) for each in standing if each.history and dated}
         if outlooks:
             findings = [{**each, "outlook": outlooks.get((each["kind"], each["part"]))} for each in findings]
         state, severity = (last["state"], last["severity"]) if last else (None, None)

@@ -49,20 +49,21 @@ def serving_modbus(address: tuple[str, int], points: Sequence[Health]) -> Iterat
 
     logging.getLogger("pymodbus").setLevel(logging.CRITICAL)  # or each bad request would fill the log
     loop = asyncio.new_event_loop()
-    try:
-        server = loop.run_until_complete(listen())
-    except (RuntimeError, UnicodeError):
-        loop.close()
-        raise UserError(
-            f"cannot serve Modbus on {address[0]}:{address[1]}: the port is in use, the host is not this "
-            "device, or a port below 1024 needs a privilege. Give another --modbus, such as 5020."
-        ) from None
     thread = threading.Thread(target=loop.run_forever, name="modbus", daemon=True)
     thread.start()
     try:
-        yield
+        try:
+            server = asyncio.run_coroutine_threadsafe(listen(), loop).result()
+        except (RuntimeError, UnicodeError):
+            raise UserError(
+                f"cannot serve Modbus on {address[0]}:{address[1]}: the port is in use, the host is not this "
+                "device, or a port below 1024 needs a privilege. Give another --modbus, such as 5020."
+            ) from None
+        try:
+            yield
+        finally:
+            asyncio.run_coroutine_threadsafe(server.shutdown(), loop).result()
     finally:
-        asyncio.run_coroutine_threadsafe(server.shutdown(), loop).result()
         loop.call_soon_threadsafe(loop.stop)
         thread.join()
         loop.close()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from edge.baseline.condition import is_bearing_damage
 from edge.machine.components import Machine, Shaft
 from edge.outputs import remedies
 from edge.records import EventRecord, FindingRecord, OutlookRecord, SummaryRecord, WindowRecord
@@ -154,13 +155,14 @@ def window_text(window: WindowRecord) -> str:
 
 def reasons(record: WindowRecord | SummaryRecord) -> list[str]:
     """The reason, the bearing's evidence and the other findings, each once."""
-    of_bearing = ". ".join(record["evidence"])
-    others = [each for each in record["findings"] if each["evidence"] not in of_bearing]
+    named = [each for each in record["findings"] if not is_bearing_damage(each["kind"])]
+    of_bearing = [line for line in record["evidence"] if all(line != each["evidence"] for each in named)]
+    others = [each for each in record["findings"] if each["evidence"] not in ". ".join(of_bearing)]
     said = record["reason"] in (None, "", *(each["evidence"] for each in others))
     reason = [] if said else [str(record["reason"])]
     if others and others[0] is record["findings"][0]:
-        return [*reason, *map(finding_line, others), *record["evidence"]]
-    return [*reason, *record["evidence"], *map(finding_line, others)]
+        return [*reason, *map(finding_line, others), *of_bearing]
+    return [*reason, *of_bearing, *map(finding_line, others)]
 
 
 def window_lines(window: WindowRecord) -> list[str]:

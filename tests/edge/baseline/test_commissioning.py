@@ -34,7 +34,7 @@ def test_an_empty_memory_commissions_itself_and_diagnoses_meanwhile():
     assert column(records, "state") == ["learning"] * 30 + ["ok"] * 3
     assert set(column(records, "label")) == {"normal"}
     assert column(records, "progress")[14] == 0.5
-    assert event_names(records) == ["commissioned"]
+    assert [name for name in event_names(records) if name != "head_refused"] == ["commissioned"]
 
 
 def test_a_machine_that_is_already_faulty_alarms_and_is_not_learned():

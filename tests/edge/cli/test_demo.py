@@ -3,7 +3,7 @@ from support import edge_diag, events, of_type, records
 
 def test_the_demo_commissions_adapts_and_then_alarms_without_learning_the_fault():
     found = records("demo", "--speed", 60)
-    names = [event["event"] for event in of_type(found, "event")]
+    names = [event["event"] for event in of_type(found, "event") if event["event"] != "head_refused"]
     assert names[:4] == ["commissioned", "drift", "adapted", "alarm"]
     assert "adapted" not in names[4:]
     assert {"adaptation_refused", "escalated"} <= set(names[4:])

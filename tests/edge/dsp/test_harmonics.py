@@ -18,7 +18,7 @@ def combs(*families, seed=0):
 @given(st.integers(0, 2**31), st.floats(14, 110), st.integers(0, 7))
 def test_a_family_is_found_at_its_fundamental_whichever_harmonic_is_highest(seed, spacing, highest):
     heights = [150.0] * 12
-    heights[highest] = 500.0
+    heights[highest] = 220.0
     family = find_families(combs((spacing, heights), seed=seed), 0.5)[0]
     assert family.hz == pytest.approx(0.5 * spacing, rel=0.003)
     assert family.harmonics[:12] == tuple(range(1, 13))

@@ -142,13 +142,18 @@ def test_the_same_samples_give_the_same_records_live_and_replayed_however_they_a
 
 
 def test_a_running_monitor_takes_over_an_accept_and_a_rollback(tmp_path):
-    def much_louder():
+    def hiss(length):
+        band = np.hanning(10) * np.cos(1.7 * np.arange(10))
+        noise = np.convolve(np.random.default_rng(0).normal(0, 0.06, length), band, "same")
+        return noise[:, None].astype(np.float32)
+
+    def noisier():
         form, *blocks = signal()
         yield form
-        yield from cycle(Block(8 * block.samples) for block in blocks)
+        yield from cycle(Block(block.samples + hiss(len(block.samples))) for block in blocks)
 
     options = ("--state", commissioned(tmp_path), *OPTIONS)
-    with Emulator(much_louder(), speed=15) as sensor, running("--port", sensor.port, *options) as run:
+    with Emulator(noisier(), speed=15) as sensor, running("--port", sensor.port, *options) as run:
         run.until(state="changed")
         assert records("status", "--state", tmp_path)[0]["state"] == "changed"
         assert events(records("accept", "--state", tmp_path), "accepted")
