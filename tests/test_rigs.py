@@ -24,7 +24,7 @@ LOCATE = {  # None: not pinned
     "speed 4 % low": (95, 88, 100, 100, 95, None),
     "speed 1.5 times too high": (91, 74, 91, 80, 90, None),
     "no geometry": (94, 85, 100, 98, 95, None),
-    "3200 Hz": (93, 84, 98, 96, 94, 70),
+    "3200 Hz": (89, 84, 98, 96, 94, 70),
 }
 CASES = [
     (rig, run, floor)

@@ -22,7 +22,9 @@ def calibration(model: Model, data: Path) -> None:
         rows, scores = [], []
         for take in (take for take in takes if take.known_geometry):
             for window in windows(replay(Monitor(model, memory), take)):
-                label, odds = window["label"] or "normal", window["probabilities"]
+                if (label := window["label"]) is None:
+                    continue
+                odds = window["probabilities"]
                 faulty = take.label != "normal"
                 right = label == take.label or (
                     faulty and label == "unlocated"

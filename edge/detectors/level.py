@@ -35,7 +35,9 @@ def detect(seen: Observation) -> Iterator[Finding]:
     usual_db = 10 * log10(float(10 ** (band.reference.levels_db[1] / 10) @ _WIDTHS) * analysis.top_hz)
     whole_db = overall_db(analysis) - max(usual_db, band.reference.quiet_db) - allowed_db
     floor_db, low_hz, high_hz = _octave_rise(seen)
-    grave = max(whole_db, floor_db) > ALARM_DB
+    # Tones alone are harmless: those of gears and blades come and go with the load, over a steady floor.
+    tones_alone = max(apart.excess_db, floor_db) <= LIMIT_DB
+    grave = max(whole_db, floor_db) > ALARM_DB and not tones_alone
     if any(each.kind != "unexplained" and (each.severity != "watch" or not grave) for each in seen.findings):
         return
     explained = any(each.kind != "unexplained" for each in seen.findings)

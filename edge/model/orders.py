@@ -24,10 +24,8 @@ from edge.simulation.disturbances import Disturbance, disturbance_of
 _SAME_FAMILY, _USUAL_SLIP, _LEAD_DB = 0.003, 0.012, 3.0
 _LOWEST_BPFI = 4.1  # that of seven large balls: a slower race with sidebands is an outer one that is loose
 _SECOND_FAULT = -1.5  # the logit from which a further element's lines are measured
-_NOISE_DB, _NOISE_ANYWHERE_DB = (
-    10.0,
-    15.0,
-)  # what chance reaches in several lines at given orders, and in any one
+# What chance reaches in several lines at given orders, in one line at a given order, and in any line.
+_NOISE_DB, _NOISE_ALONE_DB, _NOISE_ANYWHERE_DB = 10.0, 12.0, 15.0
 _LONG_COMB = 8  # harmonics
 _OWN_EVIDENCE, _HUMP = 4.5, 1.2  # noise reads about 2, and 0.65
 _SURE = 0.9
@@ -113,7 +111,8 @@ def _has_lines_of_its_own(analysis: Analysis, families: Families, element: int) 
     if element == BALL and families.humps[BALL, :DIRECT, :3].max() > _HUMP:  # a ball's lines are smeared
         return True
     line = evidence.line_of(analysis, families, element)
-    if line.db < (_NOISE_DB if families.bearing and line.harmonics > 1 else _NOISE_ANYWHERE_DB):
+    at_given_orders_db = _NOISE_DB if line.harmonics > 1 else _NOISE_ALONE_DB
+    if line.db < (at_given_orders_db if families.bearing else _NOISE_ANYWHERE_DB):
         return False
     knocks = (each for each in analysis.envelopes.families if len(each.harmonics) >= _LONG_COMB)
     # An outer race can lock to the shaft, and is then one of its harmonics.

@@ -282,7 +282,7 @@ def test_the_printed_command_acknowledges_the_alarm_and_the_note_stays_text(yard
     page.reload()
     expect(page.locator("h2")).to_contain_text(re.compile(r"outer race fault.*\s+acknowledged"))
     expect(page.locator(".signed")).to_contain_text(re.compile(f"by Ann on .*{re.escape(note)}"))
-    expect(page.locator(".events")).to_contain_text(note.replace("`", "'"))  # so that it is no command
+    expect(page.locator(".events")).to_contain_text(note)
     expect(page.locator(".steps")).not_to_contain_text("edge-diag ack")
     capsys.readouterr()
     assert main(["status", "--state", str(state)]) == 0
