@@ -79,9 +79,8 @@ def simulated(model: Model) -> None:
     for seed, (rate_hz, axes, rpm) in enumerate(CASES):
         pump, machine = SimulatedMachine(seed, rate_hz, axes), Machine(1.01 * rpm, bearings=(BEARING,))
         seconds = 6 * max(2, 64 * 60 / rpm)
-        takes = [
-            Take("", "normal", pump.run(seconds, Condition(rpm)), pump.format, machine) for _ in range(2)
-        ]
+        smooth = Condition(rpm, gain=0.2)  # so that no machine's velocity is a fault
+        takes = [Take("", "normal", pump.run(seconds, smooth), pump.format, machine) for _ in range(2)]
         told = cost_s(model, learn(model, takes[:1]), takes[1])
         blind = cost_s(model, None, replace(takes[1], machine=Machine()))
         print(f"{rate_hz:8} {axes:5} {rpm:5} {told / fft_s(takes[1]):42.1f} {blind / told:19.1f}")

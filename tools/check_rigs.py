@@ -12,6 +12,7 @@ from scipy.signal import resample_poly
 
 from edge.model.bundle import Model, load_model
 from edge.monitor.pipeline import Monitor
+from firmware_bridge.errors import UserError
 
 
 def calibration(model: Model, data: Path) -> None:
@@ -84,7 +85,7 @@ def ramps(model: Model, data: Path) -> None:
 def strangers(model: Model, data: Path) -> None:
     """Learns each healthy recording alone, and judges every other: another load, and on some rigs speed."""
     for known, keep in (("with", 1), ("without", 0)):
-        flagged = []
+        flagged, refused = [], 0
         for rig in RIGS:
             healthy = [
                 replace(take, machine=replace(take.machine, bearings=take.machine.bearings[:keep]))
@@ -92,12 +93,19 @@ def strangers(model: Model, data: Path) -> None:
                 if take.label == "normal"
             ]
             for first in healthy:
-                memory = learn(model, [first])
+                try:
+                    memory = learn(model, [first])
+                except UserError:
+                    refused += 1
+                    continue
                 for other in (take for take in healthy if take is not first):
                     flagged += [
                         w["label"] != "normal" for w in windows(replay(Monitor(model, memory), other))
                     ]
-        print(f"another healthy recording, {known} the bearing: {sum(flagged)} of {len(flagged)} flagged")
+        print(
+            f"another healthy recording, {known} the bearing: {sum(flagged)} of {len(flagged)} flagged; "
+            f"{refused} refused as a baseline"
+        )
 
 
 def worn(model: Model, data: Path) -> None:
