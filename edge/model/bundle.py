@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from edge.archives import check_size
 from edge.dsp.arrays import Floats
 from edge.model.backends import BACKENDS, Extractor
 from edge.model.front_end import FrontEnd
@@ -93,15 +94,8 @@ class Bundle:
 
 def _unpack(path: Path) -> dict[str, bytes]:
     with zipfile.ZipFile(path) as archive:
-        members = archive.infolist()
-        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-            raise UserError(
-                f"{path} unpacks to more than {MAX_UNPACKED_BYTES >> 20} MiB, the limit for a model."
-            )
-        # A size may be false. zipfile stops at it only when it is asked for so much, and only for these two.
-        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
-            raise ValueError("it is not compressed with deflate")
-        return {member.filename: archive.open(member).read(member.file_size) for member in members}
+        check_size(archive, MAX_UNPACKED_BYTES, "a model")
+        return {member.filename: archive.open(member).read(member.file_size) for member in archive.infolist()}
 
 
 @dataclass(frozen=True, eq=False)

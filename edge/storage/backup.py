@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
+from edge.archives import check_size
 from edge.files import whole_file
 from edge.records import EventRecord, event
 from edge.storage.database import DamagedState, Database, StorageError, reading
@@ -84,13 +85,7 @@ def unpacked(path: Path) -> Iterator[Path]:
 
 def _unpack(path: Path, folder: Path) -> None:
     with zipfile.ZipFile(path) as archive:
-        members = archive.infolist()
-        if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-            raise UserError(
-                f"{path} unpacks to more than {MAX_UNPACKED_BYTES >> 20} MiB, which no backup does."
-            )
-        if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
-            raise ValueError("it is not compressed with deflate")
+        check_size(archive, MAX_UNPACKED_BYTES, "a backup")
         if json.loads(archive.open(_DESCRIPTION).read(1 << 16))["format"] > FORMAT_VERSION:
             raise UserError(f"{path} was made by a later release of edge-diag. Upgrade this one.")
         (folder / CAPTURES).mkdir()
